@@ -1,0 +1,1 @@
+"""The jobs of an instructor and a TA, one to a file."""

@@ -1,0 +1,1 @@
+"""One interface for running a program, with local kernels or a Dask cluster behind it."""

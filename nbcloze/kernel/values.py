@@ -1,0 +1,92 @@
+"""Values as plain JSON data, the only form in which they leave a kernel.
+
+Numbers, text, None and lists stand for themselves. Anything else is a dict with one tag:
+`{"dict": [[key, value], ...]}`, `{"set": [...]}`, `{"complex": [real, imag]}`, or
+`{"series": ...}` and `{"frame": ...}`, which hold their labels and values.
+"""
+
+import datetime
+import json
+import math
+import numbers
+import sys
+from collections.abc import Mapping, Sequence, Set, ValuesView
+from decimal import Decimal
+from typing import Any
+
+MAX_ELEMENTS = 1_000_000
+MAX_DEPTH = 32
+_CHARACTERS_PER_ELEMENT = 8
+
+Plain = Any
+
+
+class NotPlainError(ValueError):
+    """A value that is too large, or has no plain form."""
+
+
+def to_plain(value: object) -> Plain:
+    return _Encoder().encode(value, depth=0)
+
+
+class _Encoder:
+    def __init__(self) -> None:
+        self.room = MAX_ELEMENTS
+
+    def encode(self, value: Any, depth: int) -> Plain:
+        if depth > MAX_DEPTH:
+            raise NotPlainError(f"a value nested more than {MAX_DEPTH} levels deep")
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, str):
+            self.take(len(value) // _CHARACTERS_PER_ELEMENT)
+            return str.__str__(value)
+        if isinstance(value, datetime.date | datetime.time | datetime.timedelta | bytes):
+            return self.encode(str(value), depth)
+        if isinstance(value, numbers.Integral):
+            # Python refuses to write or read longer integers as decimal text.
+            return int(value) if int(value).bit_length() < 14_000 else hex(int(value))
+        if isinstance(value, numbers.Real | Decimal):
+            return float(value)
+        if isinstance(value, numbers.Complex):
+            return {"complex": [float(value.real), float(value.imag)]}
+        if isinstance(value, Mapping):
+            return {"dict": sorted(self.each(value.items(), depth), key=_first_as_text)}
+        if isinstance(value, Set):
+            return {"set": sorted(self.each(value, depth), key=json.dumps)}
+        if isinstance(value, Sequence | ValuesView):
+            return self.each(value, depth)
+        return self.encode_array(value, depth)
+
+    def encode_array(self, value: Any, depth: int) -> Plain:
+        pandas = sys.modules.get("pandas")
+        if pandas and value is pandas.NA:
+            return None
+        if not hasattr(value, "shape"):
+            raise NotPlainError(f"an object of type {type(value).__name__}")
+        self.check_room(math.prod(value.shape))
+        if pandas and isinstance(value, pandas.DataFrame):
+            return {"frame": self.each([value.index, value.columns, value.to_numpy()], depth)}
+        if pandas and isinstance(value, pandas.Series):
+            return {"series": self.each([value.index, value.to_numpy()], depth)}
+        if hasattr(value, "toarray"):
+            value = value.toarray()
+        if not hasattr(value, "tolist"):
+            raise NotPlainError(f"an object of type {type(value).__name__}")
+        return self.encode(value.tolist(), depth + 1)
+
+    def each(self, items: Any, depth: int) -> list[Plain]:
+        self.take(len(items))
+        return [self.encode(item, depth + 1) for item in items]
+
+    def take(self, count: int) -> None:
+        self.check_room(count)
+        self.room -= count
+
+    def check_room(self, count: int) -> None:
+        if count > self.room:
+            raise NotPlainError(f"a value of more than {MAX_ELEMENTS:,} elements")
+
+
+def _first_as_text(pair: list[Plain]) -> str:
+    return json.dumps(pair[0])

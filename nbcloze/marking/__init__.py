@@ -1,0 +1,1 @@
+"""From runs to verdicts: the answer key, second marking and the audit."""

@@ -1,0 +1,1 @@
+"""Pure functions on notebooks: markers, blanks, cell roles and rebuilding a submission."""

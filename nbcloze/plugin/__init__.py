@@ -1,0 +1,1 @@
+"""Where nbcloze meets nbgrader: settings, folders and converter steps."""
