@@ -1,0 +1,28 @@
+"""Plain text: what everything else falls back to."""
+
+from markupsafe import Markup
+
+MAX_TEXT = 100_000  # characters; beyond this the middle is left out
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which JSON allows and UTF-8 does not."""
+    return text.encode(errors="replace").decode()
+
+
+def shortened(text: str) -> str:
+    if len(text) <= MAX_TEXT:
+        return text
+    half = MAX_TEXT // 2
+    return f"{text[:half]}\n[{len(text) - MAX_TEXT:,} characters left out]\n{text[-half:]}"
+
+
+def plain(text: str) -> Markup:
+    return Markup('<pre class="plain">{}</pre>').format(encodable(shortened(text)))
+
+
+def as_text(value: object) -> str:
+    """Read a notebook field that should be a string or a list of lines. Anything else is empty."""
+    if isinstance(value, list | tuple):
+        return "".join(line for line in value if isinstance(line, str))
+    return value if isinstance(value, str) else ""
