@@ -71,7 +71,7 @@ def embed(sanitised: str, images: Mapping[str, str]) -> str:
         address = unescape(attributes.pop("src", ""))
         uri = images.get(address) or images.get(unquote(address))
         if not uri or len(uri) > budget:
-            alt = attributes.get("alt", "").replace("<", "&lt;")
+            alt = attributes.get("alt", "")
             return f"<em>[image not shown{': ' if alt else ''}{alt}]</em>"
         budget -= len(uri)
         rest = "".join(f' {name}="{value}"' for name, value in attributes.items())

@@ -19,6 +19,7 @@ from nbcloze.feedback.text import encodable, plain
 MAX_MARKDOWN = 20_000  # characters, not counting images; a longer cell is shown plain
 
 _PYTHON = re.compile(r"\s*(?:py|i?python3?)\b", re.IGNORECASE)
+_LONG_GAP = re.compile(r"([ \t]{200})[ \t]+")  # mistune is quadratic in a run of spaces
 _CELL_ALIGNMENT = re.compile(r'(<t[dh]) style="text-align:(\w+)"')
 
 
@@ -33,7 +34,7 @@ def render_markdown(source: str, attachments: object = None) -> Markup:
 @lru_cache(maxsize=1024)
 def _converted(source: str) -> str | None:
     try:
-        html = str(_MARKDOWN(encodable(source)))
+        html = str(_MARKDOWN(_LONG_GAP.sub(r"\1", encodable(source))))
     except Exception:  # such as RecursionError; no cell is worth a student's whole page
         return None
     # The sanitiser drops every style, but keeps `align`.

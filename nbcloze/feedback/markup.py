@@ -12,9 +12,10 @@ from nbcloze.feedback.text import encodable, plain
 # HTML parsing is quadratic in nesting, in a tag's attributes and in unclosed formatting tags,
 # which are copied into every later paragraph. Past these limits the text is shown plain.
 MAX_HTML = 200_000  # characters, not counting images
-MAX_TAGS = 5_000
+MAX_TAGS = 5_000  # start tags, and as many end tags
 MAX_FORMATS = 25  # distinct formatting tags
-MAX_ATTRIBUTES = 30
+MAX_LINK = 2_000  # characters in an <a> tag
+MAX_ATTRIBUTES = 30  # a tag with more is shown as text
 
 _HTML_TAGS = """
     a abbr b blockquote br caption center cite code dd del details div dl dt em figcaption figure
@@ -31,12 +32,13 @@ _MATH_ATTRIBUTES = """
 """
 _DROPPED_WHOLE = "button iframe noscript object script select style svg template textarea title"
 
-_LINK = re.compile(r"(?:https?://|mailto:).{1,2000}", re.IGNORECASE)
+_LINK = re.compile(r"(?:https?://|mailto:).+", re.IGNORECASE)
 _KEYWORD_OR_SMALL_SIZE = re.compile(r"[a-z-]{1,30}|\d{1,3}(?:px|%)?|-?\d?(?:\.\d{1,9})?e[mx]")
 _START_TAG = re.compile(r"<[a-zA-Z]")
 _ATTRIBUTE = r"""\s*+[^\s"'<>/=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++))?+"""
 _REST_OF_TAG = rf"(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+\s*+/?>"
 _MALFORMED_TAG = re.compile(rf"<(?=/?[a-zA-Z])(?!/?[\w:-]++{_REST_OF_TAG})", re.ASCII)
+_ANCHOR = re.compile(rf"<[aA]\b{_REST_OF_TAG}", re.ASCII)
 _FORMAT = re.compile(
     rf"<(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\b{_REST_OF_TAG}",
     re.ASCII | re.IGNORECASE,
@@ -44,6 +46,7 @@ _FORMAT = re.compile(
 
 
 def _checked(tag: str, attribute: str, value: str) -> str | None:
+    value = value.replace("<", "")  # so that `embed` cannot take a value for a tag
     if attribute in ("alt", "class", "src"):  # nh3 filters classes, and `embed` sources
         return value or None
     allowed = _LINK if attribute == "href" else _KEYWORD_OR_SMALL_SIZE
@@ -63,6 +66,7 @@ _CLEANER = nh3.Cleaner(
         **{tag: set(_MATH_ATTRIBUTES.split()) for tag in _MATH_TAGS.split()},
     },
     attribute_filter=_checked,
+    link_rel=None,
     allowed_classes={"span": set(highlight.CLASSES)},
     url_schemes={"attachment", "http", "https", "mailto"},
 )
@@ -87,15 +91,22 @@ def sanitise(html: str) -> str | None:
     # Removing a tag can change how a browser nests the rest, and leave over an end tag that
     # closes one of ours. HTML that cleaning no longer changes has none.
     for _ in range(4):
-        if len(html) > MAX_HTML or len(_START_TAG.findall(html)) > MAX_TAGS:
+        if _too_big(html):
             return None
         html = _MALFORMED_TAG.sub("&lt;", html)
-        if len(set(_FORMAT.findall(html))) > MAX_FORMATS:
-            return None
         html, before = _CLEANER.clean(html), html
         if html == before:
             return html
     return None
+
+
+def _too_big(html: str) -> bool:
+    return (
+        len(html) > MAX_HTML
+        or max(len(_START_TAG.findall(html)), html.count("</")) > MAX_TAGS
+        or len(set(_FORMAT.findall(html))) > MAX_FORMATS
+        or any(len(anchor) > MAX_LINK for anchor in _ANCHOR.findall(html))
+    )
 
 
 _remembered = lru_cache(maxsize=256)(sanitise)

@@ -8,27 +8,28 @@ from latex2mathml.converter import convert_to_element
 
 MAX_FORMULA = 4_000  # characters; a longer formula is shown as text
 
-DISPLAYED = (
+_DISPLAYED = (
     r"\$\$(?:[^$\\]|\\[\s\S]|\$(?!\$))++\$\$"
     r"|\\begin\{(?P<ENV>[a-zA-Z]+\*?)\}(?:(?!\\begin\{(?P=ENV)\})[\s\S])"
     rf"{{0,{MAX_FORMULA}}}?\\end\{{(?P=ENV)\}}"
 )
 # "$5 and $10" is money: a closing dollar is not followed by a digit.
-INLINE = r"(?<!\\)\$(?:[^$\\]|\\[\s\S])++\$(?!\d)"
+_INLINE = r"(?<!\\)\$(?:[^$\\]|\\[\s\S])++\$(?!\d)"
 
 
 def formula_pattern(group: str, *, inline: bool = True) -> str:
     """Mistune joins its patterns into one, so each use needs a group name of its own."""
-    return DISPLAYED.replace("ENV", group) + (f"|{INLINE}" if inline else "")
+    return _DISPLAYED.replace("ENV", group) + (f"|{_INLINE}" if inline else "")
 
 
-FORMULA = re.compile(f"(?P<formula>{formula_pattern('environment')})")
+FORMULA = re.compile(formula_pattern("environment"))
 
 _MACRO = re.compile(r"\\(?:def|newcommand|newenvironment|DeclareMathOperator)(?![a-zA-Z])")
 _ALIGNMENT = re.compile(r"\\(begin|end)\{(?:aligned|eqnarray|gather|gathered|multline)\*?\}")
 _LABEL = re.compile(r"\\label\{[^{}]*\}")
 _UNKNOWN_COMMAND = re.compile(r"\\[a-zA-Z]")
 _ENTITY = re.compile(r"&amp;(#x[0-9a-fA-F]{1,6};)")
+_FUNCTION = re.compile(r"<mi>([a-z]{2,})</mi>")
 _ARGUMENTS = {"mfrac": 2, "mroot": 2, "msub": 2, "msup": 2, "msubsup": 3}
 
 
@@ -48,6 +49,8 @@ def render_formula(formula: str) -> str:
         return as_written
     if any(map(_is_broken, math.iter())):
         return as_written
+    # As an identifier, "log" would touch its neighbours.
+    html = _FUNCTION.sub(r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', html)
     # The converter writes its symbols as entities, which have now been escaped twice.
     return _ENTITY.sub(r"&\1", html)
 

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from html import escape, unescape
 from itertools import groupby
 from typing import Any
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from nbcloze.feedback.images import IMAGE_TYPES, data_uri
 from nbcloze.feedback.markdown import render_markdown
-from nbcloze.feedback.markup import inert_or_none
+from nbcloze.feedback.markup import inert_html, inert_or_none
 from nbcloze.feedback.maths import FORMULA, MAX_FORMULA, render_formula
 from nbcloze.feedback.terminal import render_terminal
-from nbcloze.feedback.text import as_text
+from nbcloze.feedback.text import as_text, plain
 
 _VISIBLE = re.compile(r"<img|(?:^|>)\s*+[^<\s]")
 _MISSING_IMAGE = re.compile(r"<em>\[image not shown[^<]*</em>")
@@ -61,8 +62,8 @@ def _richest(bundle: Mapping[str, Any]) -> Output:
         return Output("prose", Markup(html))
     if markdown := as_text(bundle.get("text/markdown")):
         return Output("prose", render_markdown(markdown))
-    if html := _latex(as_text(bundle.get("text/latex"))):
-        return Output("prose", Markup(html))
+    if latex := as_text(bundle.get("text/latex")):
+        return Output("prose", Markup(_latex(latex)))
     for mime in IMAGE_TYPES:
         if uri := data_uri(mime, bundle.get(mime)):
             alt = text[:200] or "Figure"
@@ -79,13 +80,7 @@ def _html(html: str) -> str:
 
 def _latex(latex: str) -> str:
     """A LaTeX output is text with formulas in it, or one bare formula."""
-    if not latex or len(latex) > MAX_FORMULA:
-        return str(_printed("text", latex).html) if latex else ""
-    if not FORMULA.search(latex):
-        return inert_or_none(render_formula(latex)) or ""
-    pieces = FORMULA.split(latex)  # text, formula, the formula's environment, text, ...
-    formulas = [*map(render_formula, pieces[1::3]), ""]
-    html = "".join(
-        f"{escape(text)}{math}" for text, math in zip(pieces[::3], formulas, strict=True)
-    )
-    return inert_or_none(html) or ""
+    if len(latex) > MAX_FORMULA:
+        return plain(latex)
+    html, formulas = FORMULA.subn(lambda match: render_formula(unescape(match[0])), escape(latex))
+    return inert_html(html if formulas else render_formula(f"$${latex}$$"))

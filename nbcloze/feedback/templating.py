@@ -13,7 +13,7 @@ from nbcloze.feedback.text import encodable
 
 
 def _number(value: float) -> str:
-    return f"{round(value, 2) + 0:,.10g}"
+    return f"{round(value, 2):z,.10g}"
 
 
 def _counted(count: float, noun: str) -> str:
