@@ -1,0 +1,134 @@
+"""Talking to one kernel over Jupyter's protocol."""
+
+import json
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import zmq
+from jupyter_client.connect import write_connection_file
+from jupyter_client.session import Session
+
+from nbcloze.errors import EngineError
+from nbcloze.execution.interface import Ending, Step, StepResult
+from nbcloze.execution.outputs import Collector
+from nbcloze.execution.watchdog import INTERVAL, Watchdog
+from nbcloze.kernel.spec import MEGABYTE, KernelSpec
+
+_START_SECONDS = 120
+_INTERRUPT_SECONDS = 2  # for an interrupted cell to stop
+_IDLE_SECONDS = 5  # for outputs that trail a reply
+_LARGEST_REPLY = 64 * MEGABYTE
+_SIGNED_FRAMES = 5  # signature, header, parent header, metadata and content
+
+
+class Client:
+    def __init__(self, spec: KernelSpec) -> None:
+        self._spec = spec
+        self._session = Session(key=os.urandom(16).hex().encode())
+        ipc = os.name == "posix"
+        _, self._address = write_connection_file(
+            str(spec.connection_file),
+            transport="ipc" if ipc else "tcp",
+            ip=f"{spec.scratch}/socket" if ipc else "127.0.0.1",
+            key=self._session.key,
+        )
+        self._poller = zmq.Poller()
+        self._shell = self._connect(zmq.DEALER, self._address["shell_port"])
+        self._iopub = self._connect(zmq.SUB, self._address["iopub_port"])
+        self._iopub.subscribe(b"")
+
+    def close(self) -> None:
+        self._shell.close()
+        self._iopub.close()
+
+    def wait_for(self, pid: int, watchdog: Watchdog) -> None:
+        """Return once the kernel hears us and we hear it."""
+        self._pid, self._watchdog = pid, watchdog
+        deadline = time.monotonic() + _START_SECONDS
+        while not self._iopub.poll(int(INTERVAL * 1000)):
+            if watchdog.complaint() or time.monotonic() > deadline:
+                log = self._spec.log.read_text(errors="replace") if self._spec.log.exists() else ""
+                raise EngineError(f"A kernel did not start.\n{log[-2000:]}")
+            if self._spec.command:  # ours greets each subscriber; others must be prodded
+                self._session.send(self._shell, "kernel_info_request", {})
+
+    def execute(self, step: Step, seconds: float, outputs: Collector) -> StepResult:
+        """Run a step. After a crash the kernel is of no further use."""
+        content = {
+            "code": step.code,
+            "silent": False,
+            "store_history": True,
+            "user_expressions": {},
+            "allow_stdin": False,
+            "stop_on_error": False,
+        }
+        metadata = {"nbcloze": dict(step.order)}
+        sent: Any = self._session.send(self._shell, "execute_request", content, metadata=metadata)
+        request = sent["header"]["msg_id"]
+        deadline = time.monotonic() + seconds
+        too_slow = f"it ran for more than {seconds:.3g} seconds"
+        reply: dict[str, Any] | None = None
+        idle = interrupted = False
+
+        while reply is None or not idle:
+            ready = dict(self._poller.poll(INTERVAL * 1000))
+            if self._iopub in ready:
+                kind, body = self._receive(self._iopub, request, outputs.has_room)
+                idle |= kind == "status" and body.get("execution_state") == "idle"
+                outputs.add(kind, body)
+            if self._shell in ready:
+                kind, body = self._receive(self._shell, request, _LARGEST_REPLY.__ge__)
+                if kind == "execute_reply":
+                    reply, deadline = body, time.monotonic() + _IDLE_SECONDS
+            if reply is None and (complaint := self._watchdog.complaint()):
+                cause = too_slow if interrupted else complaint
+                return StepResult(Ending.CRASH, outputs.outputs, cause=cause)
+            if time.monotonic() < deadline:
+                continue
+            if reply is not None:
+                break
+            if interrupted or os.name != "posix":
+                return StepResult(Ending.CRASH, outputs.outputs, cause=too_slow)
+            os.killpg(self._pid, signal.SIGINT)
+            interrupted, deadline = True, time.monotonic() + _INTERRUPT_SECONDS
+
+        if interrupted:
+            return StepResult(Ending.TIMEOUT, outputs.outputs, cause=too_slow)
+        ending = Ending.OK if reply.get("status") == "ok" else Ending.ERROR
+        return StepResult(ending, outputs.outputs, _parse(reply.get("nbcloze")))
+
+    def _connect(self, kind: int, port: int) -> "zmq.Socket[bytes]":
+        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
+        socket.linger = 0
+        socket.reconnect_ivl = 2  # milliseconds; the kernel is not listening yet
+        socket.reconnect_ivl_max = 10
+        transport, place = self._address["transport"], self._address["ip"]
+        socket.connect(f"{transport}://{place}{'-' if transport == 'ipc' else ':'}{port}")
+        self._poller.register(socket, zmq.POLLIN)
+        return socket
+
+    def _receive(
+        self, socket: "zmq.Socket[bytes]", request: str, has_room: Callable[[int], bool]
+    ) -> tuple[str, dict[str, Any]]:
+        """The type and content of the next message; nothing of one that is not for `request`."""
+        frames = socket.recv_multipart()
+        with suppress(ValueError):  # a malformed message
+            _, signed = self._session.feed_identities(frames)
+            _, header, parent, _, content = map(bytes, signed[:_SIGNED_FRAMES])  # type: ignore[arg-type]
+            if _parse(parent).get("msg_id") == request:
+                kind = str(_parse(header).get("msg_type"))
+                is_output = kind not in ("status", "execute_input") and not kind.startswith("comm")
+                fits = has_room(len(content)) if is_output else kind == "status"
+                return kind, _parse(content) if fits else {}
+        return "", {}
+
+
+def _parse(text: object) -> dict[str, Any]:
+    with suppress(ValueError, TypeError, RecursionError):
+        if isinstance(data := json.loads(text), dict):  # type: ignore[arg-type]
+            return data
+    return {}

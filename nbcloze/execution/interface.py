@@ -1,0 +1,80 @@
+"""What is run, what comes back, and the one interface between them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+from nbcloze.files import digest
+
+Output = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class File:
+    content: Path | bytes
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.content)
+
+
+@dataclass(frozen=True)
+class Step:
+    code: str = ""
+    order: Mapping[str, Any] = field(default_factory=dict)  # see `nbcloze.kernel.server`
+    keep_output: bool = True
+
+
+@dataclass(frozen=True)
+class Program:
+    steps: Sequence[Step]
+    files: Mapping[str, File]
+    kernel: str = "python3"
+    seed: int = 0
+
+    @cached_property
+    def digest(self) -> str:
+        files = {name: file.digest for name, file in self.files.items()}
+        parts = [[vars(step) for step in self.steps], files, self.kernel, self.seed]
+        return digest(json.dumps(parts, sort_keys=True).encode())
+
+
+class Ending(StrEnum):
+    OK = "ok"
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    CRASH = "crash"
+    NOT_REACHED = "not reached"  # the notebook's time was used up
+
+
+@dataclass(frozen=True)
+class StepResult:
+    ending: Ending
+    outputs: Sequence[Output] = ()
+    answer: Mapping[str, Any] = field(default_factory=dict)  # untrusted
+    cause: str = ""  # of a timeout or crash
+    size: int = 0  # of the outputs, in bytes
+
+
+class Executor(Protocol):
+    """Runs programs in fresh kernels. Several threads may call it at once."""
+
+    @property
+    def slots(self) -> int:
+        """How many programs it can run side by side."""
+
+    def is_native(self, kernel: str) -> bool:
+        """Whether this kernel name gets our own Python kernel, which takes orders."""
+
+    def preload(self, modules: Sequence[str]) -> None:
+        """Have these libraries loaded before the kernels to come start."""
+
+    def run(self, program: Program) -> Sequence[StepResult]:
+        """One result for each step. Only a fault of the machine raises."""
+
+    def close(self) -> None:
+        """Stop everything that is running."""

@@ -1,0 +1,86 @@
+"""Limits on a kernel's whole process group, which no rlimit can set: root is exempt from the one on
+processes, and the others count one process or one file."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from nbcloze.kernel.spec import MEGABYTE, Limits
+
+INTERVAL = 0.1
+_BLOCK = 512
+_MOST_FILES = 100_000
+
+
+class Watchdog:
+    def __init__(self, pid: int, scratch: Path, limits: Limits, *, given_bytes: int) -> None:
+        self._kernel = psutil.Process(pid)
+        self._scratch = scratch
+        self._limits = limits
+        self._disk = limits.disk_mb * MEGABYTE + given_bytes
+        self._next_look = self._next_disk_look = time.monotonic() + INTERVAL
+
+    def complaint(self) -> str | None:
+        """Why the kernel is no more, or must go. Cheap to ask often."""
+        now = time.monotonic()
+        if now < self._next_look:
+            return None
+        self._next_look = now + INTERVAL
+        if not self._kernel.is_running() or self._kernel.status() == psutil.STATUS_ZOMBIE:
+            return "Python crashed or was told to exit"
+        group = self._group()
+        if len(group) > self._limits.processes:
+            return f"it started more than {self._limits.processes} processes"
+        if _uses_more_than(group, self._limits.memory_mb * MEGABYTE):
+            return f"it used more than {self._limits.memory_mb} MB of memory"
+        if now >= self._next_disk_look:
+            full = self._disk_is_full()
+            # A data set of many files takes long to walk, so look less often then.
+            self._next_disk_look = now + max(5 * INTERVAL, 20 * (time.monotonic() - now))
+            if full:
+                return f"it wrote more than {self._limits.disk_mb} MB, or too many files"
+        return None
+
+    def _group(self) -> list[int]:
+        if os.name != "posix":
+            return [self._kernel.pid]
+        members = []
+        for pid in psutil.pids():
+            with suppress(OSError):
+                if os.getpgid(pid) == self._kernel.pid:
+                    members.append(pid)
+        return members
+
+    def _disk_is_full(self) -> bool:
+        size = count = 0
+        folders = [str(self._scratch)]
+        while folders and count <= _MOST_FILES:
+            with suppress(OSError), os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    count += 1
+                    size += max(entry.stat(follow_symlinks=False).st_size, _BLOCK)
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+        return size > self._disk or count > _MOST_FILES
+
+
+def _uses_more_than(pids: list[int], most: int) -> bool:
+    resident = shared_out = 0
+    for pid in pids:
+        with suppress(psutil.Error):
+            resident += psutil.Process(pid).memory_info().rss
+    if resident <= most:
+        return False
+    # Forks share most of their pages. Counting those once is slow, so it comes second.
+    for pid in pids:
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            try:
+                memory = process.memory_full_info()
+            except psutil.AccessDenied:
+                memory = process.memory_info()
+            shared_out += getattr(memory, "pss", memory.rss)
+    return shared_out > most

@@ -1,0 +1,64 @@
+"""A system call filter for what Landlock does not cover."""
+
+import errno
+import socket
+from functools import cache
+from typing import Any
+
+# Ways to reach other processes, the kernel's shared stores, or around the other rules.
+_REFUSED = """
+    ptrace process_vm_readv process_vm_writev pidfd_getfd kcmp bpf perf_event_open userfaultfd
+    io_uring_setup io_uring_enter io_uring_register unshare setns mount umount2 pivot_root chroot
+    open_by_handle_at inotify_add_watch fanotify_init add_key request_key keyctl syslog
+    shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop semtimedop semctl mq_open mq_unlink
+    migrate_pages move_pages
+"""
+# These succeed and do nothing. Landlock cannot stop changes to a file's mode, owner or times, and
+# copying a file fails if they are refused. With one process group, one signal ends everything.
+# Scheduling calls could slow the grader, and ZeroMQ aborts if they are refused.
+_IGNORED = """
+    chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimesat
+    setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr setsid setpgid
+    sched_setaffinity sched_setscheduler sched_setparam sched_setattr setpriority ioprio_set
+"""
+# fchmodat2, setxattrat, removexattrat and file_setattr, which an older libseccomp cannot name.
+_IGNORED_NUMBERS = (452, 463, 466, 469)
+_SET_FILE_FLAGS = (0x40086602, 0x401C5820)  # FS_IOC_SETFLAGS and FS_IOC_FSSETXATTR
+_ADDRESS_FAMILIES = 64
+_LOW_WORD = 0xFFFFFFFF
+_SOCKET_TYPE_MASK = 0xF
+
+
+@cache
+def build(*, network: bool, socket_files_guarded: bool) -> Any:
+    """The filter, ready for `.load()`."""
+    import pyseccomp as seccomp  # it loads libseccomp, which only Linux has
+
+    rules = seccomp.SyscallFilter(seccomp.ALLOW)
+    refuse, ignore = seccomp.ERRNO(errno.EPERM), seccomp.ERRNO(0)
+    for name in _REFUSED.split():
+        rules.add_rule(refuse, name)
+    for call in (*_IGNORED.split(), *_IGNORED_NUMBERS):
+        rules.add_rule(ignore, call)
+    rules.add_rule(refuse, "prlimit64", seccomp.Arg(0, seccomp.NE, 0))  # on another process
+    for request in _SET_FILE_FLAGS:
+        rules.add_rule(refuse, "ioctl", seccomp.Arg(1, seccomp.MASKED_EQ, _LOW_WORD, request))
+
+    allowed = {socket.AF_UNIX, *([socket.AF_INET, socket.AF_INET6] if network else [])}
+    for family in set(range(_ADDRESS_FAMILIES)) - allowed:
+        # ZeroMQ lists interfaces through netlink, and aborts on any other error than this.
+        action = seccomp.ERRNO(errno.EOPNOTSUPP) if family == socket.AF_NETLINK else refuse
+        rules.add_rule(action, "socket", seccomp.Arg(0, seccomp.EQ, family))
+    rules.add_rule(refuse, "socket", seccomp.Arg(0, seccomp.GE, _ADDRESS_FAMILIES))
+
+    if not socket_files_guarded:
+        # A filter cannot read a socket's path, so no socket file may be reached at all. A datagram
+        # needs no connection, and Linux treats a raw local socket as one for datagrams.
+        if not network:
+            rules.add_rule(refuse, "connect")
+        local = seccomp.Arg(0, seccomp.MASKED_EQ, _LOW_WORD, socket.AF_UNIX)
+        for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
+            of_kind = seccomp.Arg(1, seccomp.MASKED_EQ, _SOCKET_TYPE_MASK, kind)
+            rules.add_rule(refuse, "socket", local, of_kind)
+            rules.add_rule(refuse, "socketpair", local, of_kind)
+    return rules

@@ -1,0 +1,111 @@
+"""The kernel: a real ipykernel that also takes orders from the grader.
+
+An order travels in the metadata of an ordinary execute request, under "nbcloze":
+
+    draw       whether to render figures
+    imports    library functions to pin, before any student code has run
+    pins       functions that this cell defines and that tests call
+    test       a compiled piece of a test, to run in place of the request's code
+    private    for a hidden piece, the names that it assigns
+    modules    report the libraries that are loaded
+
+The answer is JSON text in the reply, under the same key.
+"""
+
+import json
+import sys
+import warnings
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ipykernel.ipkernel import IPythonKernel
+from ipykernel.kernelapp import IPKernelApp
+from traitlets import Type
+from traitlets.config import Config
+
+from nbcloze.kernel.seeds import seed_everything
+from nbcloze.kernel.shell import Shell
+from nbcloze.kernel.spec import MEGABYTE, KernelSpec
+from nbcloze.kernel.streams import CappedStream
+from nbcloze.kernel.testing import TestRunner
+
+_TEXT_SHARE = 20
+
+
+class Kernel(IPythonKernel):
+    shell_class = Type(Shell)
+    shell: Any
+    tests: TestRunner
+    streams: list[CappedStream]
+    text_per_cell: int
+
+    async def do_execute(  # type: ignore[override]
+        self, code: str, silent: bool, *, cell_meta: dict[str, Any], **options: Any
+    ) -> dict[str, Any]:
+        order = cell_meta.get("nbcloze", {})
+        self.shell.figures = 0
+        self.shell.draw(order.get("draw", True))
+        for stream in self.streams:
+            stream.room = self.text_per_cell
+        self.tests.pin_imports(order.get("imports", []))
+
+        reply: dict[str, Any] = {"status": "ok"}
+        answer = {}
+        if "test" in order:
+            answer = await self.tests.run(order["test"], order.get("private"))
+            self.shell.events.trigger("post_execute")  # its figures must not show in the next cell
+        elif code:
+            reply = await super().do_execute(code, silent, **options)
+        self.tests.pin_names(order.get("pins", []))
+        if order.get("modules"):
+            answer["modules"] = _libraries()
+
+        for stream in self.streams:
+            stream.relay_descriptor()
+        return reply | {"nbcloze": json.dumps(answer)}  # as text, since NaN is not JSON
+
+
+class App(IPKernelApp):
+    def init_heartbeat(self) -> None:
+        """The grader watches the process itself."""
+
+    def write_connection_file(self, **kwargs: Any) -> None:
+        """The grader wrote it."""
+
+
+@cache
+def build() -> tuple[App, Shell]:
+    """All of a kernel that has no thread or socket, so that it can be made before a fork."""
+    config = Config()
+    config.IPKernelApp.kernel_class = Kernel
+    config.IPKernelApp.outstream_class = "nbcloze.kernel.streams.CappedStream"
+    config.HistoryManager.enabled = False  # `In` and `Out` stay; the database and its thread go
+    config.InteractiveShell.xmode = "Plain"
+    config.IPCompleter.use_jedi = False
+    config.Kernel._execute_sleep = 0.0
+    app = App.instance(config=config)
+    compiler = Kernel.compiler_class.default_value
+    return app, Shell.instance(parent=app, compiler_class=compiler)
+
+
+def serve(spec: KernelSpec) -> None:
+    app, shell = build()
+    app.connection_file = str(spec.connection_file)
+    with warnings.catch_warnings(action="ignore"):  # that it cannot open its TCP relay
+        app.initialize([])
+    kernel = shell.kernel = app.kernel
+    kernel.tests = TestRunner(shell)
+    kernel.text_per_cell = int(spec.limits.output_mb * MEGABYTE / _TEXT_SHARE)
+    kernel.streams = [sys.stdout, sys.stderr]
+    for stream in kernel.streams:
+        stream.divert_descriptor(Path(spec.scratch))
+    seed_everything(spec.seed)
+    app.start()
+
+
+def _libraries() -> list[str]:
+    """The loaded modules, in order, but for those from the working folder."""
+    here = str(Path.cwd())
+    specs = [getattr(module, "__dict__", {}).get("__spec__") for module in [*sys.modules.values()]]
+    return [spec.name for spec in specs if spec and not (spec.origin or here).startswith(here)]

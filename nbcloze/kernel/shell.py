@@ -1,0 +1,40 @@
+"""IPython's shell, made safe to run unattended."""
+
+import subprocess
+import sys
+from typing import Any
+
+from ipykernel.zmqshell import ZMQDisplayPublisher, ZMQInteractiveShell
+from traitlets import Type
+
+_MOST_FIGURES = 50  # of one cell
+
+
+class Publisher(ZMQDisplayPublisher):
+    def publish(self, data: Any, *args: Any, **kwargs: Any) -> None:
+        shell: Any = self.shell
+        shell.figures += any(kind.startswith("image/") for kind in data)
+        if shell.figures == _MOST_FIGURES:
+            shell.draw(False)  # thousands of figures would use up the cell's time
+        super().publish(data, *args, **kwargs)
+
+
+class Shell(ZMQInteractiveShell):
+    display_pub_class = Type(Publisher)
+    figures = 0
+
+    def draw(self, wanted: bool) -> None:
+        """Switch the rendering of figures and other rich output on or off."""
+        formatter: Any = self.display_formatter
+        formatter.active_types = formatter.format_types if wanted else ["text/plain"]
+
+    def ask_exit(self) -> None:
+        raise SystemExit("exit() stops only this cell when a notebook is graded")
+
+    def system(self, cmd: str) -> None:
+        """Run a `!` command without a terminal: those of the machine are out of bounds."""
+        command = self.var_expand(cmd, depth=1)
+        done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, stderr=1, check=False)
+        self.user_ns["_exit_code"] = done.returncode
+        if relay := getattr(sys.stdout, "relay_descriptor", None):
+            relay()

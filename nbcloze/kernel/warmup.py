@@ -1,0 +1,73 @@
+"""Paying once, in the template, for what every kernel would pay for on first use."""
+
+import gc
+import importlib
+import sys
+import warnings
+from contextlib import suppress
+
+from nbcloze.kernel.server import build
+
+
+def warm_up(modules: list[str]) -> None:
+    _, shell = build()
+    # Libraries ask for `get_ipython` as they load, to learn that they are in a notebook.
+    with shell.builtin_trap:
+        for name in modules:
+            if name not in sys.modules:
+                with suppress(Exception):  # the kernel will meet the same error, and show it
+                    importlib.import_module(name)
+        for library, exercise in _EXERCISES.items():
+            if library in sys.modules and library not in _exercised:
+                _exercised.add(library)
+                with suppress(Exception), warnings.catch_warnings(action="ignore"):
+                    exercise()
+    gc.collect()
+    gc.freeze()  # or each child's collector would touch, and so copy, every page
+
+
+def _format_an_error() -> None:
+    _, shell = build()
+    shell.transform_cell("%time 1")
+    try:
+        raise ValueError
+    except ValueError:
+        shell.InteractiveTB.structured_traceback(*sys.exc_info())
+
+
+def _draw_a_figure() -> None:
+    import matplotlib.pyplot as plt
+
+    _, shell = build()
+    figure, axes = plt.subplots()
+    axes.plot([0, 1], label="line")
+    axes.scatter([0], [1])
+    axes.set(title="Title", xlabel="x", ylabel="y")
+    axes.legend()
+    figure.colorbar(axes.imshow([[0, 1]]))
+    shell.display_formatter.format(figure)
+    plt.close(figure)
+
+
+def _show_a_table() -> None:
+    import pandas as pd
+
+    _, shell = build()
+    shell.display_formatter.format(pd.DataFrame({"number": [0.5], "text": ["a"]}))
+
+
+def _take_an_optimiser_step() -> None:
+    import torch
+
+    weight = torch.zeros(1, requires_grad=True)
+    weight.grad = torch.ones(1)  # not by `backward`, which may start threads and CUDA
+    torch.optim.Adam([weight]).step()
+
+
+_EXERCISES = {
+    "IPython": _format_an_error,
+    "matplotlib.pyplot": _draw_a_figure,
+    "pandas": _show_a_table,
+    "torch": _take_an_optimiser_step,
+}
+_exercised: set[str] = set()
