@@ -1,6 +1,7 @@
 """What is run, what comes back, and the one interface between them."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -35,11 +36,12 @@ class Program:
     files: Mapping[str, File]
     kernel: str = "python3"
     seed: int = 0
+    patience: float = math.inf  # seconds for a step, if less than the configured limit
 
     @cached_property
     def digest(self) -> str:
         files = {name: file.digest for name, file in self.files.items()}
-        parts = [[vars(step) for step in self.steps], files, self.kernel, self.seed]
+        parts = [[vars(step) for step in self.steps], files, self.kernel, self.seed, self.patience]
         return digest(json.dumps(parts, sort_keys=True).encode())
 
 

@@ -75,7 +75,8 @@ class LocalExecutor:
                 return
             shown = step.keep_output and not replay
             outputs = Collector(min(room, int(limits.output_mb * MEGABYTE)) if shown else 0)
-            result = client.execute(step, min(left, limits.cell_seconds or left), outputs)
+            seconds = min(left, limits.cell_seconds or left, program.patience)
+            result = client.execute(step, seconds, outputs)
             room -= outputs.used
             if not replay:
                 results.append(replace(result, size=outputs.used) if shown else _mute(result))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from nbcloze.marking.verdicts import Miss
+
 
 class Outcome(StrEnum):
     PASSED = "passed"
@@ -12,15 +14,6 @@ class Outcome(StrEnum):
     WRONG = "wrong"
     NOT_ATTEMPTED = "not attempted"
     AWAITING = "awaiting marking"
-
-
-@dataclass(frozen=True)
-class Miss:
-    """One reason for lost points."""
-
-    label: str
-    produced: str = ""  # plain text: what the student's code gave, or raised
-    hint: str = ""  # Markdown
 
 
 @dataclass(frozen=True)

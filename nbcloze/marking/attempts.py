@@ -1,0 +1,64 @@
+"""What the text of the answers adds to the tests' verdicts: unfilled blanks and known mistakes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from nbcloze.marking.verdicts import Miss, Verdict
+from nbcloze.notebooks.blanks import unfilled_lines
+from nbcloze.notebooks.likeness import is_untouched
+from nbcloze.notebooks.master import Master, MasterCell, Question
+from nbcloze.notebooks.python import binds, essence, reads
+from nbcloze.notebooks.rebuild import Rebuilt
+from nbcloze.notebooks.typed import known_mistakes
+
+Verdicts = dict[MasterCell, Verdict]
+
+
+def review(master: Master, work: Rebuilt, verdicts: Mapping[MasterCell, Verdict]) -> Verdicts:
+    reviewed = dict(verdicts)
+    for question in master.questions:
+        tests = [test for test in question.tests if test in verdicts]
+        if not tests or not question.answers:
+            continue
+        lost = [test for test in tests if verdicts[test].score < (test.points or 0)]
+        if blanks := _unfilled(question, work) if master.is_python else []:
+            # Tests that all pass around a blank are too weak to be believed.
+            reviewed |= dict.fromkeys(lost or tests, Verdict(0, blanks, attempted=False))
+        elif lost and _is_untouched(question, work):
+            nothing = [test for test in lost if not verdicts[test].score]
+            reviewed |= dict.fromkeys(nothing, Verdict(0, attempted=False))
+        elif lost:
+            misses = [*_known_mistakes(question, work), *verdicts[lost[0]].misses]
+            reviewed[lost[0]] = replace(verdicts[lost[0]], misses=misses)
+    return reviewed
+
+
+def _unfilled(question: Question, work: Rebuilt) -> list[Miss]:
+    tested = frozenset[str]().union(*(reads(test.source) for test in question.tests))
+    misses = []
+    for slot in question.answers:
+        # An earlier cell that the tests do not look at is practice.
+        if slot is question.answers[-1] or binds(slot.solved) & tested:
+            source = work.source_of(slot)
+            for number in unfilled_lines(source, slot.released):
+                line = source.split("\n")[number - 1].strip()[:300]
+                misses.append(Miss(f"The blank on line {number} is not filled in", line))
+    return misses
+
+
+def _is_untouched(question: Question, work: Rebuilt) -> bool:
+    added = work.beside(question.answers[0], question.tests[0])
+    if any(cell.kind == "code" and essence(cell.source) for cell in added):
+        return False
+    return all(is_untouched(work.source_of(slot), slot) for slot in question.answers)
+
+
+def _known_mistakes(question: Question, work: Rebuilt) -> list[Miss]:
+    mistakes = {
+        known.hint: Miss("Your answer", known.text, known.hint)
+        for slot in question.answers
+        if slot.cloze
+        for known in known_mistakes(slot.cloze, work.source_of(slot))
+        if known.hint
+    }
+    return list(mistakes.values())

@@ -1,0 +1,74 @@
+"""The graded notebook in `autograded/`: what staff mark in formgrader, and pages are made from.
+
+It holds the hidden tests. All that a student may see of a cell is under its "nbcloze" metadata:
+
+    shown       the text to show, where that is not the cell's own
+    by_student  whether the student wrote or changed it
+    part        the number of its part
+    notes       from the grader
+    verdict     on a test
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from nbcloze.execution.interface import Ending, Output
+from nbcloze.marking.marker import Marked
+from nbcloze.marking.verdicts import Report
+from nbcloze.notebooks.colab import without_colab
+from nbcloze.notebooks.master import GUARD_ID, Master, Role
+from nbcloze.notebooks.rebuild import Placed
+
+FORMAT = 1
+
+
+def graded_notebook(master: Master, marked: Marked) -> dict[str, Any]:
+    cells = []
+    for number, (placed, run) in enumerate(zip(marked.work.cells, marked.runs, strict=True)):
+        slot = placed.slot
+        if slot and slot.id == GUARD_ID:
+            continue
+        ours: dict[str, Any] = {"part": placed.part, "by_student": placed.by_student}
+        cell: dict[str, Any] = {
+            "id": slot.id if slot else f"added-{number}",
+            "cell_type": placed.kind,
+            "source": placed.source,
+            "metadata": {**(slot.node["metadata"] if slot else {}), "nbcloze": ours},
+        }
+        if notes := list(_notes(placed, run)):
+            ours["notes"] = notes
+        if slot and slot.role in (Role.TEST, Role.GIVEN) and slot.source != slot.released:
+            cell["source"], ours["shown"] = slot.source, slot.released
+        if slot in marked.verdicts:
+            ours["verdict"] = asdict(marked.verdicts[slot])
+        if placed.kind == "code":
+            cell |= {"execution_count": None, "outputs": _outputs(run)}
+        elif placed.attachments:
+            cell["attachments"] = dict(placed.attachments)
+        cells.append(cell)
+    summary = {"format": FORMAT, "parts": master.parts, "repairs": marked.work.repairs}
+    metadata = {**master.release["metadata"], "nbcloze": summary}
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def _outputs(run: Sequence[Report]) -> list[Output]:
+    return [output for report in run if not report.hidden for output in report.result.outputs]
+
+
+def _notes(cell: Placed, run: Sequence[Report]) -> Iterator[str]:
+    if cell.note:
+        yield cell.note
+    if cell.slot and cell.slot.role is Role.TEST:
+        return
+    if run and cell.by_student and without_colab(cell.source) != cell.source:
+        yield "Lines that install packages or use Colab were skipped. The rest of the cell ran."
+    for result in (report.result for report in run):
+        if result.ending is Ending.TIMEOUT:
+            yield f"This cell was stopped because {result.cause}."
+        elif result.ending is Ending.CRASH:
+            yield f"This cell was stopped because {result.cause}. Grading went on without it."
+        elif result.ending is Ending.NOT_REACHED:
+            yield "This cell was not run: the notebook had used up its time."
+        elif any(output.get("ename") == "StdinNotImplementedError" for output in result.outputs):
+            yield "Nobody can type while a notebook is graded, so input() fails. Use a variable."

@@ -1,0 +1,56 @@
+"""Skipping the set-up that only makes sense on Colab, so that the rest of the cell counts."""
+
+import ast
+import re
+from functools import lru_cache
+
+from nbcloze.notebooks.python import bound_by, parse, replace_statements
+
+_INSTALL = re.compile(
+    r"^([ \t]*)[%!][ \t]*(?:sudo +)?(?:(?:\S*python[\d.]*|\{sys\.executable\}) +-m +|uv +)?"
+    r"(?:pip3?|conda|mamba|apt|apt-get) +(?:-\S+ +)*(?:install|uninstall|update)\b(?:.*\\\n)*.*$"
+    r"|^([ \t]*)[%!]?cd +[\"']?/content\b.*$",
+    re.MULTILINE,
+)
+_USES = re.compile(
+    r"(?:google\.colab\.\w+|drive\.(?:mount|flush_and_unmount)|files\.(?:upload|download))\b"
+    r"|os\.chdir\(['\"]/content\b"
+)
+
+
+@lru_cache(maxsize=1024)
+def without_colab(source: str) -> str:
+    source = _INSTALL.sub(lambda m: f"{m[1] or m[2] or ''}pass" + "\n" * m[0].count("\n"), source)
+    if not re.search(r"colab|drive\.|files\.|/content", source):
+        return source
+    nodes = list(ast.walk(parse(source) or ast.Pass()))
+    # `try: import google.colab` asks where it is running, and must hear the truth.
+    probes = [line for node in nodes if isinstance(node, ast.Try) for line in node.body]
+    imports = [node for node in nodes if _imports_colab(node) and node not in probes]
+    imported = {name for node in imports for name in bound_by(node)}
+
+    def replacement(statement: ast.stmt) -> str | None:
+        match statement:
+            case ast.Expr(value=ast.Call() as call) | ast.Assign(value=ast.Call() as call):
+                text = ast.get_source_segment(source, call) or ""
+                if statement not in probes and (_USES.match(text) or _root(call) in imported):
+                    return "pass"
+        return "pass" if statement in imports else None
+
+    return replace_statements(source, replacement)
+
+
+def _imports_colab(node: ast.AST) -> bool:
+    match node:
+        case ast.ImportFrom(module=str(module), names=names):
+            return any(f"{module}.{alias.name}".startswith("google.colab") for alias in names)
+        case ast.Import(names=names):
+            return all(alias.name.startswith("google.colab") for alias in names)
+    return False
+
+
+def _root(call: ast.Call) -> str | None:
+    node = call.func
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None

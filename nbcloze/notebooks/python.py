@@ -1,0 +1,107 @@
+"""What can be told from a cell's code without running it."""
+
+import ast
+import io
+import re
+import tokenize
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+
+_MAGIC = re.compile(r"^([ \t]*)(?:([\w, ]+=)[ \t]*)?(?:%{1,2}[A-Za-z]|![^=]).*$", re.MULTILINE)
+_LONGEST_CELL = 200_000  # characters; longer cells run, but are not analysed
+_COMMENT_OR_STRING = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|#.*""")
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_LOCAL = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+# Parsing warns of things such as "\d", which is the kernel's business.
+warnings.filterwarnings("ignore", module="<cell>|<test>")
+
+
+@lru_cache(maxsize=1024)
+def parse(source: str) -> ast.Module | None:
+    """The syntax tree, with lines of IPython's own syntax as stand-ins. Do not change it."""
+    if len(source) > _LONGEST_CELL:
+        return None
+    for text in (source, _MAGIC.sub(r"\1\2None", source)):
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            return ast.parse(text, "<cell>")
+    return None
+
+
+def tokens(source: str) -> Iterator[tokenize.TokenInfo]:
+    """As many tokens as can be read."""
+    with suppress(tokenize.TokenError, SyntaxError, ValueError):
+        yield from tokenize.generate_tokens(io.StringIO(source[:_LONGEST_CELL]).readline)
+
+
+def without_comments(source: str) -> str:
+    lines = source.split("\n")
+    return "\n".join(_COMMENT_OR_STRING.sub(r"\1", x) if len(x) < 2000 else x for x in lines)
+
+
+def squeeze(text: str) -> str:
+    return "".join(text.split()).replace("'", '"')
+
+
+@lru_cache(maxsize=1024)
+def essence(source: str) -> str:
+    """The code without its comments, spacing and style of quotes."""
+    return squeeze(without_comments(source))
+
+
+def canonical(source: str) -> str:
+    """Text that is equal for equal code, however it is laid out."""
+    with suppress(RecursionError, ValueError):
+        if tree := parse(source.strip()):
+            return ast.unparse(tree)
+    return source.strip()
+
+
+@lru_cache(maxsize=1024)
+def binds(source: str) -> frozenset[str]:
+    """The global names that the cell assigns, defines, imports or deletes."""
+    tree = parse(source)
+    return bound_by(tree) if tree else frozenset()
+
+
+def bound_by(tree: ast.AST) -> frozenset[str]:
+    names, pending = set(), [tree]
+    while pending:
+        match node := pending.pop():
+            case ast.Name(id=name, ctx=ast.Store() | ast.Del()):
+                names.add(name)
+            case ast.alias(name=name, asname=alias):
+                names.add(alias or name.partition(".")[0])
+        if isinstance(node, _SCOPES):
+            names.add(node.name)
+        elif not isinstance(node, _LOCAL):
+            pending.extend(ast.iter_child_nodes(node))
+    return frozenset(names)
+
+
+@lru_cache(maxsize=1024)
+def reads(source: str) -> frozenset[str]:
+    nodes = ast.walk(parse(source) or ast.Pass())
+    return frozenset(n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
+
+
+def replace_statements(source: str, replacement: Callable[[ast.stmt], str | None]) -> str:
+    """Swap each statement for which `replacement` gives code, keeping the line numbers."""
+    lines = [line.encode() for line in source.split("\n")]  # columns count bytes
+    found, pending = [], list[ast.AST]([parse(source) or ast.Module([], [])])
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.stmt) and (code := replacement(node)) is not None:
+            found.append((node, code))
+        else:
+            pending.extend(ast.iter_child_nodes(node))
+    for node, code in sorted(found, key=lambda f: (f[0].lineno, f[0].col_offset), reverse=True):
+        first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) - 1
+        last = (node.end_lineno or node.lineno) - 1
+        rest = lines[last][node.end_col_offset :]
+        kept = rest if rest.lstrip().startswith(b";") else b""
+        line = lines[first][: node.col_offset] + code.encode() + kept
+        lines[first : last + 1] = [line] + [b""] * (last - first)
+    return b"\n".join(lines).decode()

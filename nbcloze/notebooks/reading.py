@@ -1,0 +1,101 @@
+"""Reading a notebook file that may be anything at all."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from nbcloze.errors import UnreadableError
+from nbcloze.kernel.spec import MEGABYTE
+
+MAX_BYTES = 256 * MEGABYTE
+MAX_CELLS = 2000
+MAX_SOURCE = 5 * MEGABYTE  # of all cells together
+_SIGNATURES = {b"%PDF": "a PDF file", b"PK\x03\x04": "a zip or Word file", b"<": "a web page"}
+
+
+@dataclass(frozen=True)
+class SubmittedCell:
+    kind: str
+    source: str
+    grade_id: str = ""
+    ids: tuple[str, ...] = ()  # nbformat's, and Colab's
+    attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Submission:
+    """All that is taken from a student's file. Outputs and other metadata are left behind."""
+
+    cells: tuple[SubmittedCell, ...]
+    stamp: Mapping[str, Any] = field(default_factory=dict)  # see `master.stamp`
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise UnreadableError(f"it is larger than the limit of {MAX_BYTES // MEGABYTE} MB")
+
+
+def read_json(content: bytes) -> dict[str, Any]:
+    check_size(len(content))
+    try:
+        data = json.loads(content, strict=False)
+    except RecursionError:
+        raise UnreadableError("it is nested about a thousand levels deep, or more") from None
+    except ValueError as error:
+        raise UnreadableError(_what_it_is(content, error)) from None
+    if not isinstance(data, dict) or not isinstance(data.get("cells"), list):
+        raise UnreadableError("it is JSON, but not a notebook in format 4")
+    return data
+
+
+def read_submission(content: bytes) -> Submission:
+    data = read_json(content)
+    if len(data["cells"]) > MAX_CELLS:
+        raise UnreadableError(f"it has more than the limit of {MAX_CELLS} cells")
+    cells = tuple(_cell(cell) for cell in data["cells"] if isinstance(cell, dict))
+    if not any(cell.source.strip() for cell in cells):
+        raise UnreadableError("it is a notebook with nothing in it")
+    if sum(len(cell.source) for cell in cells) > MAX_SOURCE:
+        raise UnreadableError(f"its text is longer than the limit of {MAX_SOURCE // MEGABYTE} MB")
+    return Submission(cells, _mapping(data, "metadata", "nbcloze", "release"))
+
+
+def _what_it_is(content: bytes, error: ValueError) -> str:
+    start = content[:1000].removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not start:
+        return "it is empty"
+    if isinstance(error, UnicodeError) and start.startswith(b"{"):
+        return "it was saved in another encoding than UTF-8"
+    if start.startswith(b"{"):
+        return f"it is cut short or damaged ({error})"
+    kinds = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
+    return f"it is {next(kinds, 'a script or other text')}, not a notebook"
+
+
+def _cell(cell: dict[str, Any]) -> SubmittedCell:
+    ids = (cell.get("id"), _mapping(cell, "metadata").get("id"))
+    kind = cell.get("cell_type")
+    attachments = _mapping(cell, "attachments")
+    return SubmittedCell(
+        kind=kind if kind in ("code", "markdown") else "raw",
+        source=_text(cell.get("source")),
+        grade_id=_text(_mapping(cell, "metadata", "nbgrader").get("grade_id")),
+        ids=tuple(each for each in ids if isinstance(each, str)),
+        attachments={
+            name: {mime: _text(data) for mime, data in _mapping(attachments, name).items()}
+            for name in attachments
+        },
+    )
+
+
+def _mapping(data: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, dict) else {}
+
+
+def _text(value: object) -> str:
+    lines = value if isinstance(value, list) else [value]
+    text = "".join(line for line in lines if isinstance(line, str))
+    return text.replace("\r\n", "\n").encode(errors="replace").decode()

@@ -1,0 +1,57 @@
+"""Reading back what a student typed into each gap."""
+
+import re
+from functools import lru_cache
+
+from nbcloze.notebooks.cloze import Cloze, Gap, Known, Line
+from nbcloze.notebooks.python import canonical, without_comments
+
+_LONGEST_LINE = 300  # matching several blanks backtracks
+
+
+def typed_answers(cloze: Cloze, source: str) -> dict[Gap, str]:
+    """The text in each blank whose line is still recognisable."""
+    lines = [line.strip() for line in without_comments(source).split("\n")]
+    lines = [line for line in lines if 0 < len(line) <= _LONGEST_LINE]
+    typed: dict[Gap, str] = {}
+    start = 0
+    for template in cloze.lines:
+        if any(isinstance(piece, Gap) and not piece.is_blank for piece in template):
+            continue
+        # Given lines are followed too, so that a line which is all blank finds its own place.
+        for index in range(start, len(lines)):
+            if match := _pattern(template).fullmatch(lines[index]):
+                blanks = [piece for piece in template if isinstance(piece, Gap)]
+                typed |= dict(zip(blanks, map(str.strip, match.groups()), strict=True))
+                start = index + 1
+                break
+    return typed
+
+
+def recognise(gap: Gap, text: str) -> Known | None:
+    return next((known for known in gap.known if canonical(known.text) == canonical(text)), None)
+
+
+def known_mistakes(cloze: Cloze, source: str) -> list[Known]:
+    found = [recognise(gap, text) for gap, text in typed_answers(cloze, source).items()]
+    found += [
+        known
+        for gap in cloze.gaps
+        if not gap.is_blank
+        for known in gap.known
+        if _code(cloze.fill({gap: known.text})) == _code(source)
+    ]
+    return [known for known in found if known and not known.right]
+
+
+def _code(source: str) -> str:
+    return canonical(without_comments(source))
+
+
+@lru_cache(maxsize=1024)
+def _pattern(template: Line) -> re.Pattern[str]:
+    """The line with any spacing and either kind of quote."""
+    text = without_comments("".join(p if isinstance(p, str) else "\0" for p in template))
+    special = {"\0": "(.+?)", "'": "['\"]", '"': "['\"]"}
+    pieces = re.findall(r"\w+|\S", text)
+    return re.compile(r"\s*+".join(special.get(piece) or re.escape(piece) for piece in pieces))
