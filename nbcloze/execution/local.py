@@ -124,10 +124,14 @@ def _foreign_command(kernel: str) -> tuple[str, ...]:
     try:
         spec = get_kernel_spec(kernel)
     except NoSuchKernel:
-        raise EngineError(f"The master needs the kernel {kernel!r}, which is not installed.") from None
+        raise EngineError(
+            f"The master needs the kernel {kernel!r}, which is not installed."
+        ) from None
     program = shutil.which(spec.argv[0]) or spec.argv[0]
     is_ipykernel = any(word.startswith("ipykernel") for word in spec.argv)
-    here = spec.argv[0] in ("python", "python3") or Path(program).parent == Path(sys.executable).parent
+    here = (
+        spec.argv[0] in ("python", "python3") or Path(program).parent == Path(sys.executable).parent
+    )
     if is_ipykernel and here:
         return ()
     return (program, *(word.replace("{resource_dir}", spec.resource_dir) for word in spec.argv[1:]))

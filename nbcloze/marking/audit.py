@@ -90,16 +90,22 @@ class Audit:
         if tighter := with_tighter_asserts(self._master):
             with closing(Marker(tighter, self._files, self._executor)) as marker:
                 edge = "the master only just meets a tolerance: "
-                found += [Result(Kind.STEADY, t, edge + k.fault) for t, k in marker.key.items() if k.fault]
+                found += [
+                    Result(Kind.STEADY, t, edge + k.fault) for t, k in marker.key.items() if k.fault
+                ]
         return found
 
     def _other_seed(self, seed: int) -> list[Result]:
         verdicts = self._marker.trial(solved(self._master), None, seed=seed)
-        return _full_marks(Kind.STEADY, verdicts, f"the master's answers fail under random seed {seed}")
+        return _full_marks(
+            Kind.STEADY, verdicts, f"the master's answers fail under random seed {seed}"
+        )
 
     def _left(self, slot: MasterCell, gap: Gap) -> list[Result]:
         lost = _lost(self._try(slot, gap, BLANK if gap.is_blank else "raise NotImplementedError()"))
-        return [Result(Kind.LEFT, slot, "" if lost else "leaving this empty costs nothing", gap.line)]
+        return [
+            Result(Kind.LEFT, slot, "" if lost else "leaving this empty costs nothing", gap.line)
+        ]
 
     def _known(self, slot: MasterCell, gap: Gap, known: Known) -> list[Result]:
         name = known.text.split("\n")[0]

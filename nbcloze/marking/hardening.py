@@ -134,7 +134,9 @@ class Hardener(ast.NodeTransformer):
             return None
         if root.id in self._trusted.definers and not attributes:
             path = root.id
-        elif (base := self._trusted.paths.get(root.id)) and not (attributes and base[:9] == "builtins."):
+        elif (base := self._trusted.paths.get(root.id)) and not (
+            attributes and base[:9] == "builtins."
+        ):
             path = ".".join([base, *attributes])
             self.imports.add(path)
         else:

@@ -18,7 +18,9 @@ def leaks(master: Master) -> Iterator[tuple[MasterCell, int, str]]:
             if not (gaps := [piece for piece in line if isinstance(piece, Gap)]):
                 continue
             text = "".join(p if isinstance(p, str) else p.solution for p in line)
-            secrets = [essence(each) if slot.kind == "code" else squeeze(each) for each in text.split("\n")]
+            secrets = [
+                essence(each) if slot.kind == "code" else squeeze(each) for each in text.split("\n")
+            ]
             secrets = [s for s in secrets if s and not s.startswith(("import", "from"))]
             if len("".join(secrets)) >= _TELLING and all(s in released for s in secrets):
                 yield slot, gaps[0].line, "this solution also stands in the release"
@@ -26,7 +28,11 @@ def leaks(master: Master) -> Iterator[tuple[MasterCell, int, str]]:
         lines = test.source.split("\n")
         for number in sorted(master.markers.hidden.lines(test.source)):
             secret = essence(lines[number - 1])
-            if secret.startswith(("assert", "expect(")) and len(secret) >= _TELLING and secret in released:
+            if (
+                secret.startswith(("assert", "expect("))
+                and len(secret) >= _TELLING
+                and secret in released
+            ):
                 yield test, number, "this hidden test also stands in the release"
     yield from _spelt_out(master)
 
@@ -42,4 +48,8 @@ def _spelt_out(master: Master) -> Iterator[tuple[MasterCell, int, str]]:
                 hidden = master.markers.hidden.lines(test.source)
                 for number, line in enumerate(test.source.split("\n"), 1):
                     if number not in hidden and answer.search(line):
-                        yield test, number, f"the visible check spells out the answer {gap.solution}"
+                        yield (
+                            test,
+                            number,
+                            f"the visible check spells out the answer {gap.solution}",
+                        )

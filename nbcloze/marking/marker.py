@@ -73,7 +73,9 @@ class Marker:
     ) -> Verdicts:
         """The verdicts on one part, or on all, of work whose other parts are right."""
         cells = _up_to(work.cells, part)
-        runs, _ = self._run(cells, self._files, shown=False, part=part, seed=seed, patience=patience)
+        runs, _ = self._run(
+            cells, self._files, shown=False, part=part, seed=seed, patience=patience
+        )
         verdicts = self._judge(Rebuilt(cells), runs)
         return {test: v for test, v in verdicts.items() if part in (None, test.part)}
 
@@ -163,7 +165,9 @@ def _up_to(cells: Sequence[Placed], part: int | None) -> Sequence[Placed]:
     """The cells down to the last test of `part`."""
     if part is None:
         return cells
-    tests = [at for at, c in enumerate(cells) if c.slot and c.slot.role is Role.TEST and c.part == part]
+    tests = [
+        at for at, c in enumerate(cells) if c.slot and c.slot.role is Role.TEST and c.part == part
+    ]
     return cells[: max(tests, default=-1) + 1]
 
 

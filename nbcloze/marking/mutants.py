@@ -103,7 +103,9 @@ class _Mutator:
     def changes(self) -> Iterator[tuple[int, int, str]]:
         """Each a range of the source, and what to put there."""
         callees = {node.func for node in ast.walk(self.tree) if isinstance(node, ast.Call)}
-        quoted = {n for f in ast.walk(self.tree) if isinstance(f, ast.JoinedStr) for n in ast.walk(f)}
+        quoted = {
+            n for f in ast.walk(self.tree) if isinstance(f, ast.JoinedStr) for n in ast.walk(f)
+        }
         for node in ast.walk(self.tree):
             if isinstance(node, ast.expr | ast.AugAssign) and node not in quoted:
                 first, last = self.span(node)
@@ -157,7 +159,9 @@ class _Mutator:
 
     def variables(self, place: ast.expr) -> set[str]:
         own = [n for n in ast.walk(self.tree) if getattr(n, "lineno", place.lineno) < place.lineno]
-        stored = [n for n in (*self.earlier, *own) if isinstance(getattr(n, "ctx", None), ast.Store)]
+        stored = [
+            n for n in (*self.earlier, *own) if isinstance(getattr(n, "ctx", None), ast.Store)
+        ]
         names = {node.id for node in stored if isinstance(node, ast.Name)}
         return names | {node.arg for node in own if isinstance(node, ast.arg)}
 
@@ -175,7 +179,9 @@ class _Mutator:
             return above + len(self.lines[line - 1].encode()[:column].decode())
 
         at = vars(node)
-        return offset(at["lineno"], at["col_offset"]), offset(at["end_lineno"], at["end_col_offset"])
+        return offset(at["lineno"], at["col_offset"]), offset(
+            at["end_lineno"], at["end_col_offset"]
+        )
 
 
 def _siblings(name: str) -> list[str]:

@@ -11,7 +11,9 @@ from nbcloze.notebooks.master import Master
 _SAFE_SHARE = 0.8  # of a tolerance
 _SAFE_MARGIN = 0.002  # from a bound, as a share of it
 _NUMBER = r"(\d+\.?\d*(?:e-?\d+)?|\.\d+)"
-_IN_PLAIN_TEST = re.compile(rf"(\babs\(.*\) *<=? *|\b(?:atol|rtol|abs_tol|rel_tol|delta) *= *){_NUMBER}")
+_IN_PLAIN_TEST = re.compile(
+    rf"(\babs\(.*\) *<=? *|\b(?:atol|rtol|abs_tol|rel_tol|delta) *= *){_NUMBER}"
+)
 
 
 def knife_edges(checks: list[Check]) -> Iterator[str]:
@@ -27,7 +29,9 @@ def with_tighter_asserts(master: Master) -> Master | None:
         return f"{match[1]}{float(match[2]) * _SAFE_SHARE:g}"
 
     cells = tuple(
-        replace(cell, source=_IN_PLAIN_TEST.sub(tighten, cell.source)) if cell in master.tests else cell
+        replace(cell, source=_IN_PLAIN_TEST.sub(tighten, cell.source))
+        if cell in master.tests
+        else cell
         for cell in master.cells
     )
     changed = any(new.source != old.source for new, old in zip(cells, master.cells, strict=True))

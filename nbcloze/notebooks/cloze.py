@@ -60,7 +60,9 @@ class Cloze:
 
     def fill(self, answers: Mapping[Gap, str] | None = None) -> str:
         """The cell as a student would hand it in: right, but for `answers`."""
-        return self._render(lambda gap: _indented((answers or {}).get(gap, gap.solution), gap.indent))
+        return self._render(
+            lambda gap: _indented((answers or {}).get(gap, gap.solution), gap.indent)
+        )
 
     def _render(self, text_of: Callable[[Gap], str]) -> str:
         return "\n".join(
@@ -93,7 +95,9 @@ def parse_cloze(source: str, region: Region, *, is_code: bool) -> Cloze:
 def refuse_markers_outside(numbered: list[tuple[int, str]]) -> None:
     for number, text in numbered:
         if _BLANK_MARKER.search(text) or _ANSWER.match(text):
-            raise LineError(number, "this marker is outside a solution block, so students would see it")
+            raise LineError(
+                number, "this marker is outside a solution block, so students would see it"
+            )
 
 
 class _Block:
@@ -151,7 +155,9 @@ class _Block:
     def hint(self, text: str) -> None:
         self.hinted, self.unhinted = self.unhinted or self.hinted, []
         for gap, index in self.hinted:
-            gap.known[index] = replace(gap.known[index], hint=f"{gap.known[index].hint} {text}".strip())
+            gap.known[index] = replace(
+                gap.known[index], hint=f"{gap.known[index].hint} {text}".strip()
+            )
 
     def close_gap(self) -> None:
         if (gap := self.open_gap) and self.removed:
@@ -212,7 +218,11 @@ def _refuse_misspelt(number: int, text: str) -> None:
         for keyword in ("BLANK", "RIGHT", "WRONG"):
             slip = word.isupper() and OSA.distance(word, keyword) <= 1
             small = keyword == "BLANK" == word.upper() and colon
-            if (slip or small) and (word, colon) != (keyword, ":") and (colon or keyword == "BLANK"):
+            if (
+                (slip or small)
+                and (word, colon) != (keyword, ":")
+                and (colon or keyword == "BLANK")
+            ):
                 raise LineError(number, f"`# {word}{colon}` looks like a misspelt `# {keyword}:`")
 
 

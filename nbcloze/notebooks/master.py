@@ -127,7 +127,9 @@ def build_master(name: str, solved: Node, release: Node, markers: Markers) -> Ma
             heading = _HEADING.search(node["source"])
             parts.append(heading[1].strip() if heading else f"Part {len(parts) + 1}")
         cloze = cloze_of(node | {"source": source}, markers) if role is Role.ANSWER else None
-        cells.append(MasterCell(index, role, source, node, len(parts) - 1 if parts else None, cloze))
+        cells.append(
+            MasterCell(index, role, source, node, len(parts) - 1 if parts else None, cloze)
+        )
     return Master(name, tuple(cells), tuple(parts), release, markers)
 
 
@@ -171,7 +173,9 @@ def _check_cell(cell: Node, markers: Markers) -> None:
         (markers.scheme, tags.get("task"), "a Manually graded task cell"),
     ):
         if (spans := region.spans(source)) and not allowed:
-            raise LineError(spans[0].start, f"{region.begin} belongs in {home}; set the cell's type")
+            raise LineError(
+                spans[0].start, f"{region.begin} belongs in {home}; set the cell's type"
+            )
     if role_of(cell) is not Role.FREE and not tags.get("grade_id"):
         raise LineError(1, "this cell has a type but no id")
     if role_of(cell) is Role.ANSWER:

@@ -70,7 +70,11 @@ class _Matcher:
             slots = [by_grade_id.get(cell.grade_id), *map(by_id.get, cell.ids)]
             if slot := next(filter(None, slots), None):
                 self.claims[at] = slot
-                if self.stamp.get(slot.id) == fingerprint(cell.source) != fingerprint(slot.released):
+                if (
+                    self.stamp.get(slot.id)
+                    == fingerprint(cell.source)
+                    != fingerprint(slot.released)
+                ):
                     self.result.outdated.add(at)
 
     def by_same_text(self) -> None:
@@ -189,7 +193,9 @@ class _Matcher:
                 self.result.doubts.append(f"one cell could answer {slot.name} or {other_slot.name}")
         elif slot is other_slot and self.code(at) != self.code(other_at):
             if not self.in_place(at, slot):  # else they run in the student's order
-                self.result.doubts.append(f"two different cells could be the answer for {slot.name}")
+                self.result.doubts.append(
+                    f"two different cells could be the answer for {slot.name}"
+                )
 
     def may_take(self, at: int, slot: MasterCell, score: float) -> bool:
         if not self.is_open(slot) or not self.code(at):

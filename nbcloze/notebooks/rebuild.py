@@ -67,7 +67,9 @@ def from_answers(master: Master, answers: Mapping[MasterCell, str]) -> Rebuilt:
 
 
 def solved(master: Master, changes: Mapping[MasterCell, str] | None = None) -> Rebuilt:
-    return from_answers(master, {slot: slot.solved for slot in master.answers} | dict(changes or {}))
+    return from_answers(
+        master, {slot: slot.solved for slot in master.answers} | dict(changes or {})
+    )
 
 
 def rebuild(master: Master, submission: Submission) -> Rebuilt:
