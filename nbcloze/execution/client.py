@@ -10,7 +10,7 @@ from typing import Any
 
 import zmq
 from jupyter_client.connect import write_connection_file
-from jupyter_client.session import Session
+from jupyter_client.session import DELIM, Session
 
 from nbcloze.errors import EngineError
 from nbcloze.execution.interface import Ending, Step, StepResult
@@ -21,6 +21,8 @@ from nbcloze.kernel.spec import MEGABYTE, KernelSpec
 _START_SECONDS = 120
 _INTERRUPT_SECONDS = 2  # for an interrupted cell to stop
 _IDLE_SECONDS = 5  # for outputs that trail a reply
+_BRIEF_SECONDS = 0.01  # a step this short has had no time to break a limit
+_POLL_MILLISECONDS = int(INTERVAL * 1000)
 _LARGEST_REPLY = 64 * MEGABYTE
 _SIGNED_FRAMES = 5  # signature, header, parent header, metadata and content
 
@@ -49,7 +51,7 @@ class Client:
         """Return once the kernel hears us and we hear it."""
         self._pid, self._watchdog = pid, watchdog
         deadline = time.monotonic() + _START_SECONDS
-        while not self._iopub.poll(int(INTERVAL * 1000)):
+        while not self._iopub.poll(_POLL_MILLISECONDS):
             if watchdog.complaint() or time.monotonic() > deadline:
                 log = self._spec.log.read_text(errors="replace") if self._spec.log.exists() else ""
                 raise EngineError(f"A kernel did not start.\n{log[-2000:]}")
@@ -58,31 +60,21 @@ class Client:
 
     def execute(self, step: Step, seconds: float, outputs: Collector) -> StepResult:
         """Run a step. After a crash the kernel is of no further use."""
-        content = {
-            "code": step.code,
-            "silent": False,
-            "store_history": True,
-            "user_expressions": {},
-            "allow_stdin": False,
-            "stop_on_error": False,
-        }
-        metadata = {"nbcloze": dict(step.order)}
-        sent: Any = self._session.send(self._shell, "execute_request", content, metadata=metadata)
-        request = sent["header"]["msg_id"]
-        deadline = time.monotonic() + seconds
-        too_slow = f"it ran for more than {seconds:.3g} seconds"
+        started = time.monotonic()
+        request, deadline = self._send(step), started + seconds
+        too_slow = f"it ran for more than {round(seconds, 2):g} seconds"
         reply: dict[str, Any] | None = None
         idle = interrupted = False
 
         while reply is None or not idle:
-            ready = dict(self._poller.poll(INTERVAL * 1000))
+            ready = dict(self._poller.poll(_POLL_MILLISECONDS))
             if self._iopub in ready:
                 kind, body = self._receive(self._iopub, request, outputs.has_room)
                 idle |= kind == "status" and body.get("execution_state") == "idle"
                 outputs.add(kind, body)
             if self._shell in ready:
                 kind, body = self._receive(self._shell, request, _LARGEST_REPLY.__ge__)
-                if kind == "execute_reply":
+                if kind == "execute_reply" and reply is None:  # forged ones must not buy time
                     reply, deadline = body, time.monotonic() + _IDLE_SECONDS
             if reply is None and (complaint := self._watchdog.complaint()):
                 cause = too_slow if interrupted else complaint
@@ -93,13 +85,35 @@ class Client:
                 break
             if interrupted or os.name != "posix":
                 return StepResult(Ending.CRASH, outputs.outputs, cause=too_slow)
-            os.killpg(self._pid, signal.SIGINT)
+            self._interrupt()
             interrupted, deadline = True, time.monotonic() + _INTERRUPT_SECONDS
 
+        # Or the next step would be blamed for what this one took since the watchdog last looked.
+        if time.monotonic() - started > _BRIEF_SECONDS and (complaint := self._watchdog.look()):
+            return StepResult(Ending.CRASH, outputs.outputs, cause=complaint)
         if interrupted:
             return StepResult(Ending.TIMEOUT, outputs.outputs, cause=too_slow)
         ending = Ending.OK if reply.get("status") == "ok" else Ending.ERROR
         return StepResult(ending, outputs.outputs, _parse(reply.get("nbcloze")))
+
+    def _send(self, step: Step) -> str:
+        content = {
+            "code": step.code,
+            "silent": False,
+            "store_history": True,
+            "user_expressions": {},
+            "allow_stdin": False,
+            "stop_on_error": False,
+        }
+        metadata = {"nbcloze": dict(step.order)}
+        sent: Any = self._session.send(self._shell, "execute_request", content, metadata=metadata)
+        return str(sent["header"]["msg_id"])
+
+    def _interrupt(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._pid, signal.SIGINT)
+        # In an `await`, ipykernel acts on the signal only once something else wakes it.
+        self._session.send(self._shell, "kernel_info_request", {})
 
     def _connect(self, kind: int, port: int) -> "zmq.Socket[bytes]":
         socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
@@ -117,8 +131,8 @@ class Client:
         """The type and content of the next message; nothing of one that is not for `request`."""
         frames = socket.recv_multipart()
         with suppress(ValueError):  # a malformed message
-            _, signed = self._session.feed_identities(frames)
-            _, header, parent, _, content = map(bytes, signed[:_SIGNED_FRAMES])  # type: ignore[arg-type]
+            signed = frames[frames.index(DELIM) + 1 :]
+            _, header, parent, _, content = signed[:_SIGNED_FRAMES]
             if _parse(parent).get("msg_id") == request:
                 kind = str(_parse(header).get("msg_type"))
                 is_output = kind not in ("status", "execute_input") and not kind.startswith("comm")
@@ -127,8 +141,8 @@ class Client:
         return "", {}
 
 
-def _parse(text: object) -> dict[str, Any]:
+def _parse(text: Any) -> dict[str, Any]:
     with suppress(ValueError, TypeError, RecursionError):
-        if isinstance(data := json.loads(text), dict):  # type: ignore[arg-type]
+        if isinstance(data := json.loads(text), dict):
             return data
     return {}

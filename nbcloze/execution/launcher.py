@@ -2,13 +2,15 @@
 
 import json
 import os
+import signal
 import site
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from platformdirs import user_cache_path
 
 from nbcloze.errors import EngineError
 from nbcloze.files import remove_tree
+from nbcloze.kernel.spec import KernelSpec
 
 _FIXED_ENVIRONMENT = {
     "LANG": "C.UTF-8",
@@ -30,24 +33,51 @@ _FIXED_ENVIRONMENT = {
 }
 # What Python and its libraries need in order to load at all.
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT")
+_LONGEST_TEMP = 50  # sockets go below it, and their whole path must fit in about 100 bytes
 
 
 class Launcher:
     def __init__(self, environment: Mapping[str, str]) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="nbcloze-")).resolve()
+        self.folder = Path(tempfile.mkdtemp(prefix="nbcloze-", dir=_temp())).resolve()
+        self.environment = self._environment() | dict(environment)
         self._lock = threading.Lock()
-        self._log = self.folder / "template.log"
-        with self._log.open("wb") as log:
-            self._process: Any = subprocess.Popen(
-                [sys.executable, "-P", "-m", "nbcloze.kernel.template", self.folder],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                cwd=self.folder,
-                env=self._environment() | dict(environment),
-                start_new_session=True,  # so that it outlives Ctrl-C, to clear up
-                bufsize=0,
-            )
+        # Nameless, since a template that fails removes its folder.
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", "nbcloze.kernel.template", self.folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            cwd=self.folder,
+            env=self.environment,
+            start_new_session=True,  # so that it outlives Ctrl-C, to clear up
+            bufsize=0,
+        )
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        if self._process.poll() is not None:
+            raise self._stopped()
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        try:
+            yield folder
+        finally:
+            remove_tree(folder)
+
+    @contextmanager
+    def kernel(self, spec: KernelSpec, *, warm: bool) -> Iterator[int]:
+        """The process id of a new kernel, which is stopped with all that it has started."""
+        pid = self.ask(start=asdict(spec), warm=warm)
+        try:
+            yield pid
+        finally:
+            try:
+                self.ask(stop=pid)
+            except EngineError:
+                if os.name == "posix":  # a template that was killed has stopped nothing
+                    with suppress(OSError):
+                        os.killpg(pid, signal.SIGKILL)
+                raise
 
     def ask(self, **request: Any) -> Any:
         with self._lock:
@@ -56,8 +86,7 @@ class Launcher:
                 while line:
                     line = line[self._process.stdin.write(line) :]
                 return json.loads(self._process.stdout.readline())
-            log = self._log.read_text(errors="replace") if self._log.exists() else ""
-            raise EngineError(f"The process that starts kernels has stopped.\n{log[-2000:]}")
+            raise self._stopped()
 
     def close(self) -> None:
         self._process.stdin.close()
@@ -67,7 +96,15 @@ class Launcher:
             self._process.terminate()  # it is busy importing
             self._process.wait()
         self._process.stdout.close()
+        self._log.close()
         remove_tree(self.folder)
+
+    def _stopped(self) -> EngineError:
+        log = ""
+        with suppress(ValueError):  # we have closed it
+            self._log.seek(0)
+            log = self._log.read().decode(errors="replace")
+        return EngineError(f"The process that starts kernels has stopped.\n{log[-2000:]}")
 
     def _environment(self) -> dict[str, str]:
         """None of the TA's own variables: they may hold secrets."""
@@ -82,3 +119,8 @@ class Launcher:
             "IPYTHONDIR": str(self.folder),
             "MPLCONFIGDIR": str(user_cache_path("nbcloze")),  # the font list is slow to build
         }
+
+
+def _temp() -> str:
+    usual = os.path.realpath(tempfile.gettempdir())
+    return "/tmp" if os.name == "posix" and len(os.fsencode(usual)) > _LONGEST_TEMP else usual

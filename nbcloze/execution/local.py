@@ -1,25 +1,22 @@
 """Running programs on this machine: in forks of a warm template, or in cold kernels."""
 
+import math
 import os
-import shutil
 import sys
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, field, replace
-from functools import cache
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-from jupyter_client.kernelspec import NoSuchKernel, get_kernel_spec
 
 from nbcloze.errors import EngineError
 from nbcloze.execution.client import Client
 from nbcloze.execution.interface import Ending, Program, StepResult
+from nbcloze.execution.kernelspecs import find_foreign
 from nbcloze.execution.launcher import Launcher
 from nbcloze.execution.outputs import Collector
 from nbcloze.execution.watchdog import Watchdog
-from nbcloze.files import copy_into, remove_tree
+from nbcloze.files import copy_into
 from nbcloze.kernel.sandbox.confine import obstacle
 from nbcloze.kernel.spec import MEGABYTE, KernelSpec, Limits, Policy
 
@@ -42,9 +39,15 @@ class LocalExecutor:
         self.slots = slots or cores()
         self._settings = settings
         self._launcher = Launcher(settings.environment)
+        self._policy = settings.policy and Policy(
+            _absolute(settings.policy.readable),
+            # Other kernels' folders, in case a readable folder holds them.
+            (*_absolute(settings.policy.hidden), str(self._launcher.folder)),
+            settings.policy.network,
+        )
 
     def is_native(self, kernel: str) -> bool:
-        return not _foreign_command(kernel)
+        return not find_foreign(kernel, self._launcher.environment)
 
     def preload(self, modules: Sequence[str]) -> None:
         if self._settings.warm:
@@ -66,6 +69,7 @@ class LocalExecutor:
     ) -> None:
         """Add to `results` until the kernel crashes, first replaying the steps that they cover."""
         limits = self._settings.limits
+        cell_seconds = max(limits.cell_seconds or 0, 0) or math.inf  # nbgrader's -1 is no limit
         room = int(limits.notebook_output_mb * MEGABYTE) - sum(result.size for result in results)
         for index, step in enumerate(program.steps):
             replay = index < len(results)
@@ -75,37 +79,35 @@ class LocalExecutor:
                 return
             shown = step.keep_output and not replay
             outputs = Collector(min(room, int(limits.output_mb * MEGABYTE)) if shown else 0)
-            seconds = min(left, limits.cell_seconds or left, program.patience)
+            seconds = min(left, cell_seconds, program.patience)
             result = client.execute(step, seconds, outputs)
+            if result.cause and time.monotonic() >= deadline and seconds == left:
+                cause = f"the notebook ran for more than {limits.notebook_seconds:g} seconds"
+                result = replace(result, cause=cause)
             room -= outputs.used
             if not replay:
                 results.append(replace(result, size=outputs.used) if shown else _mute(result))
             elif result.ending is Ending.CRASH:
-                results[index] = result  # or every replay would end here
+                results[index] = _mute(result)  # or every replay would end here
             if result.ending is Ending.CRASH:
                 return
 
     @contextmanager
     def _kernel(self, program: Program) -> Iterator[Client]:
-        settings, launcher = self._settings, self._launcher
-        command = _foreign_command(program.kernel)
-        policy = settings.policy
-        if policy and command:
-            policy = replace(policy, readable=(*policy.readable, *_installation(command)))
-        with ExitStack() as stack:
-            scratch = Path(tempfile.mkdtemp(dir=launcher.folder))
-            stack.callback(remove_tree, scratch)
-            spec = KernelSpec(str(scratch), settings.limits, policy, program.seed, command)
+        limits, launcher = self._settings.limits, self._launcher
+        foreign = find_foreign(program.kernel, launcher.environment)
+        with launcher.scratch() as scratch:
+            spec = KernelSpec(str(scratch), limits, self._policy, program.seed)
+            if foreign:
+                spec = foreign.applied_to(spec)
             for folder in (spec.work, spec.home, spec.temp):
                 folder.mkdir()
             copy_into(spec.work, {name: file.content for name, file in program.files.items()})
             given = sum((spec.work / name).stat().st_size for name in program.files)
-            client = Client(spec)
-            stack.callback(client.close)
-            pid = launcher.ask(start=asdict(spec), warm=settings.warm and not command)
-            stack.callback(launcher.ask, stop=pid)
-            client.wait_for(pid, Watchdog(pid, scratch, settings.limits, given_bytes=given))
-            yield client
+            warm = self._settings.warm and not foreign
+            with closing(Client(spec)) as client, launcher.kernel(spec, warm=warm) as pid:
+                client.wait_for(pid, Watchdog(pid, scratch, limits, given_bytes=given))
+                yield client
 
 
 def cores() -> int:
@@ -116,29 +118,6 @@ def _mute(result: StepResult) -> StepResult:
     return replace(result, outputs=())
 
 
-@cache
-def _foreign_command(kernel: str) -> tuple[str, ...]:
-    """How to start the installed kernel of this name, unless it is this very Python."""
-    if kernel == "python3":
-        return ()
-    try:
-        spec = get_kernel_spec(kernel)
-    except NoSuchKernel:
-        raise EngineError(
-            f"The master needs the kernel {kernel!r}, which is not installed."
-        ) from None
-    program = shutil.which(spec.argv[0]) or spec.argv[0]
-    is_ipykernel = any(word.startswith("ipykernel") for word in spec.argv)
-    here = (
-        spec.argv[0] in ("python", "python3") or Path(program).parent == Path(sys.executable).parent
-    )
-    if is_ipykernel and here:
-        return ()
-    return (program, *(word.replace("{resource_dir}", spec.resource_dir) for word in spec.argv[1:]))
-
-
-def _installation(command: tuple[str, ...]) -> list[str]:
-    """The prefixes, such as /opt/R, of a program in a `bin` folder and of what it links to."""
-    programs = {Path(command[0]), Path(command[0]).resolve()}
-    prefixes = [program.parent.parent for program in programs if program.parent.name == "bin"]
-    return [str(prefix) for prefix in prefixes if prefix != Path(prefix.anchor)]
+def _absolute(paths: Sequence[str]) -> tuple[str, ...]:
+    """As the grader means them: a kernel has another working folder and another home."""
+    return tuple(str(Path(path).expanduser().resolve()) for path in paths)

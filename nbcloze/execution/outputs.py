@@ -60,21 +60,27 @@ class Collector:
 
 
 def stream(name: str, text: str) -> Output:
-    return {"output_type": "stream", "name": name, "text": text}
+    return {"output_type": "stream", "name": name, "text": _encodable(text)}
 
 
 def error(name: str, value: str, traceback: list[str] | None = None) -> Output:
-    lines = traceback or [f"{name}: {value}"]
+    name, value = _encodable(name), _encodable(value)
+    lines = [_encodable(line) for line in traceback or [f"{name}: {value}"]]
     return {"output_type": "error", "ename": name, "evalue": value, "traceback": lines}
 
 
 def _bundle(content: dict[str, Any]) -> dict[str, str]:
     """What a static page can show: text and images, not the state of widgets."""
     return {
-        kind: data
+        _encodable(kind): _encodable(data)
         for kind, data in content["data"].items()
         if isinstance(data, str) and kind.startswith(("text/", "image/"))
     }
+
+
+def _encodable(text: str) -> str:
+    """JSON can carry half of a surrogate pair, which no file can."""
+    return text.encode(errors="replace").decode()
 
 
 def _display_id(content: dict[str, Any]) -> str:

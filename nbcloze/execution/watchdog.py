@@ -17,19 +17,21 @@ _MOST_FILES = 100_000
 
 class Watchdog:
     def __init__(self, pid: int, scratch: Path, limits: Limits, *, given_bytes: int) -> None:
-        self._kernel = psutil.Process(pid)
+        self._pid = pid
         self._scratch = scratch
         self._limits = limits
         self._disk = limits.disk_mb * MEGABYTE + given_bytes
-        self._next_look = self._next_disk_look = time.monotonic() + INTERVAL
+        self._next_look = time.monotonic() + INTERVAL
+        self._next_disk_look = 0.0
 
     def complaint(self) -> str | None:
         """Why the kernel is no more, or must go. Cheap to ask often."""
+        return self.look() if time.monotonic() >= self._next_look else None
+
+    def look(self) -> str | None:
         now = time.monotonic()
-        if now < self._next_look:
-            return None
         self._next_look = now + INTERVAL
-        if not self._kernel.is_running() or self._kernel.status() == psutil.STATUS_ZOMBIE:
+        if not self._is_alive():
             return "Python crashed or was told to exit"
         group = self._group()
         if len(group) > self._limits.processes:
@@ -37,20 +39,26 @@ class Watchdog:
         if _uses_more_than(group, self._limits.memory_mb * MEGABYTE):
             return f"it used more than {self._limits.memory_mb} MB of memory"
         if now >= self._next_disk_look:
+            started = time.thread_time()
             full = self._disk_is_full()
             # A data set of many files takes long to walk, so look less often then.
-            self._next_disk_look = now + max(5 * INTERVAL, 20 * (time.monotonic() - now))
+            self._next_disk_look = now + 20 * (time.thread_time() - started)
             if full:
                 return f"it wrote more than {self._limits.disk_mb} MB, or too many files"
         return None
 
+    def _is_alive(self) -> bool:
+        with suppress(psutil.NoSuchProcess):
+            return bool(psutil.Process(self._pid).status() != psutil.STATUS_ZOMBIE)
+        return False
+
     def _group(self) -> list[int]:
         if os.name != "posix":
-            return [self._kernel.pid]
+            return [self._pid]
         members = []
         for pid in psutil.pids():
             with suppress(OSError):
-                if os.getpgid(pid) == self._kernel.pid:
+                if os.getpgid(pid) == self._pid:
                     members.append(pid)
         return members
 

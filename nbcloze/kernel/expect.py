@@ -1,7 +1,7 @@
 """`expect` as it works in plain Jupyter, and the comparison that the grader shares with it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from nbcloze.kernel.values import Plain, to_plain
@@ -39,9 +39,22 @@ class Expectation:
                 return len(value) == len(expected) and all(map(self._matches, value, expected))
             case list(), {"series": [_, values]} | {"frame": [_, _, values]}:
                 return isinstance(values, list) and self._matches(values, expected)
+            case {"dict": wanted}, {"dict": list(pairs)}:
+                return len(pairs) == len(wanted) and all(map(self._matches_labelled, pairs, wanted))
+            case ({"series": wanted}, {"series": parts}) | ({"frame": wanted}, {"frame": parts}):
+                return self._matches_labelled(parts, wanted)
             case dict(), dict():
                 return all(self._matches(value.get(tag), expected[tag]) for tag in expected)
         return bool(value == expected)
+
+    def _matches_labelled(self, parts: Plain, wanted: list[Plain]) -> bool:
+        """Labels, then what they label. `within` is not for labels: row 3 is not nearly row 4."""
+        return (
+            isinstance(parts, list)
+            and len(parts) == len(wanted)
+            and replace(self, within=None)._matches(parts[:-1], wanted[:-1])
+            and self._matches(parts[-1], wanted[-1])
+        )
 
     def _close(self, value: float, expected: float) -> bool:
         if value == expected or (value != value and expected != expected):
@@ -70,12 +83,16 @@ def expectation(
     weight: float = 1,
 ) -> Expectation:
     """The expectation that a call of `expect` states, once `value` is seen to meet it."""
-    if weight <= 0:
+    if not 0 < weight < math.inf:
         raise ValueError("the weight of a check must be above 0")
+    if within is not None and not within >= 0:
+        raise ValueError("`within` must be 0 or more")
     produced = to_plain(value)
     wanted = Expectation(
         produced if expected is _MASTERS_VALUE else to_plain(expected),
-        *(None if bound is None else float(bound) for bound in (within, at_least, at_most)),
+        within=None if within is None else float(within),
+        at_least=None if at_least is None else float(at_least),
+        at_most=None if at_most is None else float(at_most),
         hint=str(hint),
         label=str(label),
         weight=float(weight),

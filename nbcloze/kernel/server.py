@@ -12,12 +12,16 @@ An order travels in the metadata of an ordinary execute request, under "nbcloze"
 The answer is JSON text in the reply, under the same key.
 """
 
+# ipykernel's methods have no annotations, and mypy takes inherited ones for ours.
+# mypy: allow-untyped-calls
+
 import json
+import os
 import sys
 import warnings
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from ipykernel.ipkernel import IPythonKernel
 from ipykernel.kernelapp import IPKernelApp
@@ -46,10 +50,10 @@ class Kernel(IPythonKernel):
         order = cell_meta.get("nbcloze", {})
         self.shell.figures = 0
         self.shell.draw(order.get("draw", True))
-        for stream in self.streams:
-            stream.room = self.text_per_cell
+        self.make_room_for_text()
         self.tests.pin_imports(order.get("imports", []))
 
+        pid = os.getpid()
         reply: dict[str, Any] = {"status": "ok"}
         answer = {}
         if "test" in order:
@@ -57,6 +61,8 @@ class Kernel(IPythonKernel):
             self.shell.events.trigger("post_execute")  # its figures must not show in the next cell
         elif code:
             reply = await super().do_execute(code, silent, **options)
+        if os.getpid() != pid:
+            os._exit(0)  # a child that the cell forked must not go on as a second kernel
         self.tests.pin_names(order.get("pins", []))
         if order.get("modules"):
             answer["modules"] = _libraries()
@@ -64,6 +70,13 @@ class Kernel(IPythonKernel):
         for stream in self.streams:
             stream.relay_descriptor()
         return reply | {"nbcloze": json.dumps(answer)}  # as text, since NaN is not JSON
+
+    def make_room_for_text(self) -> None:
+        for stream in self.streams:
+            stream.room = self.text_per_cell
+
+    def raw_input(self, prompt: str = "") -> NoReturn:
+        raise EOFError("input() cannot be used here: nobody can type while a notebook is graded")
 
 
 class App(IPKernelApp):
@@ -100,8 +113,16 @@ def serve(spec: KernelSpec) -> None:
     kernel.streams = [sys.stdout, sys.stderr]
     for stream in kernel.streams:
         stream.divert_descriptor(Path(spec.scratch))
+    _allow_local_imports()
     seed_everything(spec.seed)
     app.start()
+
+
+def _allow_local_imports() -> None:
+    """Put the working folder where IPython would, had Python not been started with -P."""
+    names = [Path(entry).name for entry in sys.path]
+    third_party = (at for at, name in enumerate(names) if name.endswith("-packages"))
+    sys.path.insert(next(third_party, 0), "")
 
 
 def _libraries() -> list[str]:

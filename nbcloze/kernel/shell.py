@@ -1,5 +1,8 @@
 """IPython's shell, made safe to run unattended."""
 
+# ipykernel's methods have no annotations, and mypy takes inherited ones for ours.
+# mypy: allow-untyped-calls
+
 import subprocess
 import sys
 from typing import Any
@@ -17,6 +20,11 @@ class Publisher(ZMQDisplayPublisher):
         if shell.figures == _MOST_FIGURES:
             shell.draw(False)  # thousands of figures would use up the cell's time
         super().publish(data, *args, **kwargs)
+
+    def clear_output(self, wait: bool = False) -> None:
+        super().clear_output(wait)
+        shell: Any = self.shell
+        shell.kernel.make_room_for_text()  # a progress display must keep its last lines
 
 
 class Shell(ZMQInteractiveShell):

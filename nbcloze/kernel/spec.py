@@ -1,6 +1,7 @@
 """What a kernel is told before it starts. None of it is secret."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -35,11 +36,13 @@ class KernelSpec:
     policy: Policy | None  # None runs unconfined
     seed: int
     command: tuple[str, ...] = ()  # of another kernel than ours
+    environment: Mapping[str, str] = field(default_factory=dict)  # that the command needs
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
         policy = data["policy"] and Policy(**data["policy"])
-        return cls(**data | {"limits": Limits(**data["limits"]), "policy": policy})
+        nested: dict[str, Any] = {"limits": Limits(**data["limits"]), "policy": policy}
+        return cls(**data | nested)
 
     @property
     def work(self) -> Path:

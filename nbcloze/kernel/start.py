@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import sys
 import tempfile
 from pathlib import Path
 
+from nbcloze.kernel.sandbox import libc
 from nbcloze.kernel.sandbox.confine import confine
 from nbcloze.kernel.spec import KernelSpec
 
@@ -26,10 +28,12 @@ def become_kernel(spec: KernelSpec) -> None:
     tempfile.tempdir = None
     if spec.policy:
         confine(spec.policy, Path(spec.scratch), spec.limits)
+    if sys.platform == "linux":  # in case the template is killed before it can stop us
+        libc.call("prctl", libc.PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     if spec.command:
         file = str(spec.connection_file)
         command = [word.replace("{connection_file}", file) for word in spec.command]
-        os.execvp(command[0], command)
+        os.execvpe(command[0], command, {**os.environ, **spec.environment})
 
     from nbcloze.kernel.server import serve  # a cold kernel imports it once confined
 

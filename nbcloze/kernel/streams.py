@@ -1,4 +1,7 @@
-"""A kernel's printed output: cut short at the source, and in order even when it comes from C."""
+"""A kernel's printed output: cut short at the source, and in its own cell even when from C."""
+
+# ipykernel's methods have no annotations, and mypy takes inherited ones for ours.
+# mypy: allow-untyped-calls
 
 import ctypes
 import os
@@ -33,9 +36,12 @@ class CappedStream(OutStream):
     def fileno(self) -> int:
         return self._descriptor
 
-    def write(self, string: str) -> int | None:
+    def close(self) -> None:
+        """Stay open: later cells print too."""
+
+    def write(self, string: str) -> int:
         if not isinstance(string, str):
-            return super().write(string)  # raises as usual
+            raise TypeError(f"write() argument must be str, not {type(string).__name__}")
         if os.getpid() != self._owner:
             os.write(self._descriptor, string.encode(errors="replace"))
         elif self.room >= 0:

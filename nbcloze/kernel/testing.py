@@ -56,7 +56,8 @@ class TestRunner:
     async def run(self, compiled: str, private: list[str] | None) -> dict[str, Any]:
         """`private` lists the names that a hidden piece assigns; it is None for a visible one."""
         scope = nullcontext() if private is None else self._keeping_private(private)
-        self._report = report = {"checks": []}
+        report: dict[str, Any] = {"checks": []}
+        self._report = report
         namespace = self._shell.user_ns
         namespace[HELPER] = self
         sys.settrace(None)

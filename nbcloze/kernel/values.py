@@ -17,6 +17,7 @@ from typing import Any
 MAX_ELEMENTS = 1_000_000
 MAX_DEPTH = 32
 _CHARACTERS_PER_ELEMENT = 8
+_BITS_PER_ELEMENT = 65
 
 Plain = Any
 
@@ -26,7 +27,10 @@ class NotPlainError(ValueError):
 
 
 def to_plain(value: object) -> Plain:
-    return _Encoder().encode(value, depth=0)
+    try:
+        return _Encoder().encode(value, depth=0)
+    except OverflowError:
+        raise NotPlainError("a value that is too large") from None
 
 
 class _Encoder:
@@ -43,17 +47,21 @@ class _Encoder:
             return str.__str__(value)
         if isinstance(value, datetime.date | datetime.time | datetime.timedelta | bytes):
             return self.encode(str(value), depth)
+        if type(value).__name__ == "timedelta64":  # numpy calls it an integer
+            return self.encode(value.item(), depth)
         if isinstance(value, numbers.Integral):
+            bits = int(value).bit_length()
+            self.take(bits // _BITS_PER_ELEMENT)
             # Python refuses to write or read longer integers as decimal text.
-            return int(value) if int(value).bit_length() < 14_000 else hex(int(value))
+            return int(value) if bits < 14_000 else hex(int(value))
         if isinstance(value, numbers.Real | Decimal):
             return float(value)
         if isinstance(value, numbers.Complex):
             return {"complex": [float(value.real), float(value.imag)]}
         if isinstance(value, Mapping):
-            return {"dict": sorted(self.each(value.items(), depth), key=_first_as_text)}
+            return {"dict": sorted(self.each(value.items(), depth), key=_rank)}
         if isinstance(value, Set):
-            return {"set": sorted(self.each(value, depth), key=json.dumps)}
+            return {"set": sorted(self.each(value, depth), key=_rank)}
         if isinstance(value, Sequence | ValuesView):
             return self.each(value, depth)
         return self.encode_array(value, depth)
@@ -62,9 +70,9 @@ class _Encoder:
         pandas = sys.modules.get("pandas")
         if pandas and value is pandas.NA:
             return None
-        if not hasattr(value, "shape"):
+        if not isinstance(getattr(value, "shape", None), tuple):
             raise NotPlainError(f"an object of type {type(value).__name__}")
-        self.check_room(math.prod(value.shape))
+        self.check_room(math.prod(size or 1 for size in value.shape))  # empty rows count too
         if pandas and isinstance(value, pandas.DataFrame):
             return {"frame": self.each([value.index, value.columns, value.to_numpy()], depth)}
         if pandas and isinstance(value, pandas.Series):
@@ -88,5 +96,10 @@ class _Encoder:
             raise NotPlainError(f"a value of more than {MAX_ELEMENTS:,} elements")
 
 
-def _first_as_text(pair: list[Plain]) -> str:
-    return json.dumps(pair[0])
+def _rank(value: Plain) -> tuple[int, Any]:
+    """An order on plain values in which equal numbers, such as 1 and 1.0, take the same place."""
+    if isinstance(value, int | float) and value == value:
+        return 0, value
+    if isinstance(value, list):
+        return 1, [_rank(item) for item in value]
+    return 2, json.dumps(value)

@@ -28,7 +28,7 @@ def warm_up(modules: list[str]) -> None:
 
 def _format_an_error() -> None:
     _, shell = build()
-    shell.transform_cell("%time 1")
+    shell.input_transformer_manager.transform_cell("%time 1")
     try:
         raise ValueError
     except ValueError:
@@ -38,22 +38,26 @@ def _format_an_error() -> None:
 def _draw_a_figure() -> None:
     import matplotlib.pyplot as plt
 
-    _, shell = build()
     figure, axes = plt.subplots()
     axes.plot([0, 1], label="line")
     axes.scatter([0], [1])
     axes.set(title="Title", xlabel="x", ylabel="y")
     axes.legend()
     figure.colorbar(axes.imshow([[0, 1]]))
-    shell.display_formatter.format(figure)
+    _render(figure)
     plt.close(figure)
 
 
 def _show_a_table() -> None:
     import pandas as pd
 
+    _render(pd.DataFrame({"number": [0.5], "text": ["a"]}))
+
+
+def _render(value: object) -> None:
     _, shell = build()
-    shell.display_formatter.format(pd.DataFrame({"number": [0.5], "text": ["a"]}))
+    if shell.display_formatter:
+        shell.display_formatter.format(value)
 
 
 def _take_an_optimiser_step() -> None:

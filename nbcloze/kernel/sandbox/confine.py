@@ -29,22 +29,25 @@ def prepare(policy: Policy) -> None:
     """Do ahead of a fork the work that every kernel under `policy` shares."""
     shared_rights(tuple(policy.readable), tuple(policy.hidden))
     _filter(policy, landlock.version())
+    shared_memory.can_mount()
 
 
 def confine(policy: Policy, scratch: Path, limits: Limits) -> None:
     """Confine this process, which must have one thread, and all that it starts."""
     abi = landlock.version()
     rights = shared_rights(tuple(policy.readable), tuple(policy.hidden)) | {scratch: landlock.WRITE}
-    (scratch / "shm").mkdir()
-    if shared_memory.mount_over_shm(scratch / "shm"):
+    own_shm = shared_memory.can_mount() and not scratch.is_relative_to(shared_memory.SHM)
+    if own_shm:
+        (scratch / "shm").mkdir()
+        shared_memory.mount_over_shm(scratch / "shm")
         rights[shared_memory.SHM] = landlock.WRITE
-    else:
-        shared_memory.do_without_shm()
     _limit_resources(limits)
     libc.call("prctl", libc.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)  # root regains nothing by exec
     landlock.restrict(rights, abi)
     libc.call("capset", struct.pack("=Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
     _filter(policy, abi).load()
+    if not own_shm:
+        shared_memory.do_without_shm()  # last, since what it imports may start threads
 
 
 def _filter(policy: Policy, abi: int) -> Any:

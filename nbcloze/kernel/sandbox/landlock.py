@@ -41,7 +41,7 @@ def restrict(rights: Mapping[Path, int], abi: int) -> None:
     attributes = struct.pack("=QQQ", handled, 0, _SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS)
     ruleset = libc.call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     for path, allowed in rights.items():
-        with suppress(FileNotFoundError, PermissionError):  # then there is nothing to allow
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):  # nothing to allow
             _allow(ruleset, path, allowed & handled)
     libc.call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)

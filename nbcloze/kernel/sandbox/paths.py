@@ -1,8 +1,10 @@
 """The files that every confined kernel may read."""
 
+import os
 import site
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -26,9 +28,10 @@ def shared_rights(readable: tuple[str, ...], hidden: tuple[str, ...]) -> dict[Pa
     # Not sys.path: an editable install puts a whole checkout there, masters and all.
     installation = [sys.prefix, sys.base_prefix, *site.getsitepackages(), str(_PACKAGE)]
     installation += [entry for entry in sys.path if entry == site.USER_SITE]
-    secret = {Path(path).resolve() for path in hidden} | {_PACKAGE / "masters"}
     # An editable install keeps its masters apart from its code.
-    secret |= {Path(folder, "nbcloze", "masters").resolve() for folder in site.getsitepackages()}
+    packages = [_PACKAGE, *(Path(folder, "nbcloze") for folder in installation)]
+    masters = [package / "masters" for package in packages if os.access(package, os.F_OK)]
+    secret = {Path(path).resolve() for path in hidden} | {path.resolve() for path in masters}
     rights = dict.fromkeys(map(Path, _SINKS), landlock.WRITE)
     for path in (*_SYSTEM.split(), *installation, *readable):
         rights.update(_around(Path(path).resolve(), secret))
@@ -39,11 +42,12 @@ def _around(path: Path, secret: set[Path]) -> Iterator[tuple[Path, int]]:
     """Rights to read `path` but no secret inside it. Landlock has no rule that denies."""
     if path in secret:
         return
-    inside = {other for other in secret if other.is_relative_to(path) and other.exists()}
+    inside = {other for other in secret if other.is_relative_to(path)}
     if not inside:
         yield path, landlock.READ
         return
     yield path, landlock.LIST  # importing needs it
-    for child in path.iterdir():
-        if not child.is_symlink():  # a rule would land on the link's target
-            yield from _around(child, inside)
+    with suppress(OSError):  # what the grader cannot list stays out of bounds
+        for child in path.iterdir():
+            if not child.is_symlink():  # a rule would land on the link's target
+                yield from _around(child, inside)

@@ -17,13 +17,14 @@ _REFUSED = """
 # copying a file fails if they are refused. With one process group, one signal ends everything.
 # Scheduling calls could slow the grader, and ZeroMQ aborts if they are refused.
 _IGNORED = """
-    chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimesat
+    chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat
     setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr setsid setpgid
     sched_setaffinity sched_setscheduler sched_setparam sched_setattr setpriority ioprio_set
 """
 # fchmodat2, setxattrat, removexattrat and file_setattr, which an older libseccomp cannot name.
 _IGNORED_NUMBERS = (452, 463, 466, 469)
 _SET_FILE_FLAGS = (0x40086602, 0x401C5820)  # FS_IOC_SETFLAGS and FS_IOC_FSSETXATTR
+_NEW_USER_NAMESPACE = 0x10000000
 _ADDRESS_FAMILIES = 64
 _LOW_WORD = 0xFFFFFFFF
 _SOCKET_TYPE_MASK = 0xF
@@ -40,7 +41,15 @@ def build(*, network: bool, socket_files_guarded: bool) -> Any:
         rules.add_rule(refuse, name)
     for call in (*_IGNORED.split(), *_IGNORED_NUMBERS):
         rules.add_rule(ignore, call)
+    # `Path.touch` sets a path's times to now, and creates the file only if that fails.
+    no_path, no_times = (seccomp.Arg(at, seccomp.EQ, 0) for at in (1, 2))
+    rules.add_rule(refuse, "utimensat", seccomp.Arg(1, seccomp.NE, 0), no_times)
+    rules.add_rule(ignore, "utimensat", no_path, no_times)
+    rules.add_rule(ignore, "utimensat", seccomp.Arg(2, seccomp.NE, 0))
     rules.add_rule(refuse, "prlimit64", seccomp.Arg(0, seccomp.NE, 0))  # on another process
+    new_user = seccomp.Arg(0, seccomp.MASKED_EQ, _NEW_USER_NAMESPACE, _NEW_USER_NAMESPACE)
+    rules.add_rule(refuse, "clone", new_user)  # in which it would have capabilities again
+    rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # its flags are unseen; libc falls back
     for request in _SET_FILE_FLAGS:
         rules.add_rule(refuse, "ioctl", seccomp.Arg(1, seccomp.MASKED_EQ, _LOW_WORD, request))
 

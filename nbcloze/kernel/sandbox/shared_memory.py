@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -15,20 +16,29 @@ _BIND, _RECURSIVE, _PRIVATE = 1 << 12, 1 << 14, 1 << 18
 _semaphores: list[mmap.mmap] = []  # must outlive the locks that point into them
 
 
-def mount_over_shm(folder: Path) -> bool:
-    """Show `folder` as /dev/shm to this process alone. False where namespaces are switched off."""
+@cache
+def can_mount() -> bool:
+    """Tried in a child: some systems let a process into a namespace, then refuse it the rest."""
+    if not (pid := os.fork()):
+        status = 1
+        try:
+            mount_over_shm(SHM)
+            status = 0
+        finally:
+            os._exit(status)
+    return os.waitpid(pid, 0)[1] == 0
+
+
+def mount_over_shm(folder: Path) -> None:
+    """Show `folder` as /dev/shm to this process alone."""
     user, group = os.geteuid(), os.getegid()
-    try:
-        libc.call("unshare", _NEW_MOUNTS if user == 0 else _NEW_MOUNTS | _NEW_USER)
-        if user != 0:
-            Path("/proc/self/setgroups").write_text("deny")
-            Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
-            Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
-        libc.call("mount", None, b"/", None, _RECURSIVE | _PRIVATE, None)
-        libc.call("mount", bytes(folder), bytes(SHM), None, _BIND, None)
-    except OSError:
-        return False
-    return True
+    libc.call("unshare", _NEW_MOUNTS if user == 0 else _NEW_MOUNTS | _NEW_USER)
+    if user != 0:
+        Path("/proc/self/setgroups").write_text("deny")
+        Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
+        Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
+    libc.call("mount", None, b"/", None, _RECURSIVE | _PRIVATE, None)
+    libc.call("mount", bytes(folder), bytes(SHM), None, _BIND, None)
 
 
 def do_without_shm() -> None:
@@ -45,7 +55,7 @@ def do_without_shm() -> None:
             libc.call("sem_init", ctypes.c_void_p(address), 1, value)
             return named._rebuild(address, kind, maxvalue, None)
 
-    _multiprocessing.SemLock = Nameless  # type: ignore[misc]
+    _multiprocessing.SemLock = Nameless
     if find_spec("joblib"):
         from joblib import parallel_config
 
