@@ -1,0 +1,32 @@
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from grader_tests.execution import as_nobody
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="the whole suite is running as an ordinary user")
+def test_the_sandbox_holds_for_an_ordinary_user_too():
+    tests = [
+        HERE / "test_sandbox.py",
+        f"{HERE}/test_clearing_up.py::test_a_finished_program_leaves_no_process_or_file",
+    ]
+    options = ["-q", "--tb=short", "-p", "no:cacheprovider", f"--confcutdir={HERE}"]
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        os.chown(home, as_nobody.NOBODY, as_nobody.NOBODY)
+        done = subprocess.run(
+            [sys.executable, as_nobody.__file__, "-m", "pytest", *options, *tests],
+            cwd=HERE.parent.parent,
+            env={"HOME": home, "TMPDIR": home, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+            capture_output=True,
+            text=True,
+        )
+    if done.returncode == as_nobody.NO_NAMESPACES:
+        pytest.skip("only root can reach this Python, and mount namespaces are refused")
+    assert done.returncode == 0, done.stdout + done.stderr
