@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import nbcloze
 from nbcloze.kernel.sandbox import landlock
 
 _SYSTEM = """
@@ -20,7 +19,7 @@ _SYSTEM = """
     /etc/timezone
 """
 _SINKS = ("/dev/null", "/dev/zero", "/dev/full")
-_PACKAGE = Path(nbcloze.__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[2]
 
 
 @cache
