@@ -1,6 +1,6 @@
 from hypothesis import settings
 
-pytest_plugins = ["grader_tests.browser", "grader_tests.cluster"]
+pytest_plugins = ["grader_tests.courses", "grader_tests.browser", "grader_tests.cluster"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -69,7 +69,9 @@ def embed(sanitised: str, images: Mapping[str, str]) -> str:
         nonlocal budget
         attributes = dict(_ATTRIBUTE.findall(match[1]))
         address = unescape(attributes.pop("src", ""))
-        uri = images.get(address) or images.get(unquote(address))
+        # An image file is attached under its name when the notebook is graded.
+        name = "attachment:" + address.removeprefix("attachment:").removeprefix("./")
+        uri = images.get(name) or images.get(unquote(name))
         if not uri or len(uri) > budget:
             alt = attributes.get("alt", "")
             return f"<em>[image not shown{': ' if alt else ''}{alt}]</em>"

@@ -1,6 +1,6 @@
 """What a feedback page and the class report show. Nothing secret may enter these."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -14,6 +14,16 @@ class Outcome(StrEnum):
     WRONG = "wrong"
     NOT_ATTEMPTED = "not attempted"
     AWAITING = "awaiting marking"
+
+
+def combined(outcomes: Iterable[Outcome]) -> Outcome:
+    """The outcome of a part, from those of its cells."""
+    kinds = set(outcomes)
+    if Outcome.AWAITING in kinds:
+        return Outcome.AWAITING
+    if len(kinds) == 1:
+        return kinds.pop()
+    return Outcome.PARTLY if kinds & {Outcome.PASSED, Outcome.PARTLY} else Outcome.WRONG
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from functools import partial
 from nbcloze.execution.interface import Executor
 from nbcloze.marking.attempts import Verdicts
 from nbcloze.marking.leaks import leaks
-from nbcloze.marking.marker import Files, Marker
+from nbcloze.marking.marker import Marker
 from nbcloze.marking.mutants import Mutant, mutants
 from nbcloze.marking.tolerances import knife_edges, with_tighter_asserts
 from nbcloze.notebooks.cloze import BLANK, Gap, Known
@@ -41,9 +41,9 @@ Trial = Callable[[], list[Result]]
 
 
 class Audit:
-    def __init__(self, marker: Marker, files: Files, executor: Executor) -> None:
+    def __init__(self, marker: Marker, executor: Executor) -> None:
         self._marker, self._master = marker, marker.master
-        self._files, self._executor = files, executor
+        self._executor = executor
         self._patience = 5 + 3 * marker.seconds  # a mutant may loop for ever
 
     def trials(self) -> Iterator[Trial]:
@@ -88,7 +88,7 @@ class Audit:
             for finding in knife_edges(list(key.checks))
         ]
         if tighter := with_tighter_asserts(self._master):
-            with closing(Marker(tighter, self._files, self._executor)) as marker:
+            with closing(Marker(tighter, self._marker.files, self._executor)) as marker:
                 edge = "the master only just meets a tolerance: "
                 found += [
                     Result(Kind.STEADY, t, edge + k.fault) for t, k in marker.key.items() if k.fault

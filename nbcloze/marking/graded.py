@@ -4,17 +4,21 @@ It holds the hidden tests. All that a student may see of a cell is under its "nb
 
     shown       the text to show, where that is not the cell's own
     by_student  whether the student wrote or changed it
-    part        the number of its part
     notes       from the grader
     verdict     on a test
+
+The notebook's own "nbcloze" metadata holds its format, its parts, the repairs, and why it is held.
 """
 
+import mimetypes
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
+from urllib.parse import unquote
 
 from nbcloze.execution.interface import Ending, Output
-from nbcloze.marking.marker import Marked
+from nbcloze.marking.marker import Files, Marked
 from nbcloze.marking.verdicts import Report
 from nbcloze.notebooks.colab import without_colab
 from nbcloze.notebooks.master import GUARD_ID, Master, Role
@@ -23,13 +27,13 @@ from nbcloze.notebooks.rebuild import Placed
 FORMAT = 1
 
 
-def graded_notebook(master: Master, marked: Marked) -> dict[str, Any]:
+def graded_notebook(master: Master, marked: Marked, files: Files) -> dict[str, Any]:
     cells = []
     for number, (placed, run) in enumerate(zip(marked.work.cells, marked.runs, strict=True)):
         slot = placed.slot
         if slot and slot.id == GUARD_ID:
             continue
-        ours: dict[str, Any] = {"part": placed.part, "by_student": placed.by_student}
+        ours: dict[str, Any] = {"by_student": placed.by_student}
         cell: dict[str, Any] = {
             "id": slot.id if slot else f"added-{number}",
             "cell_type": placed.kind,
@@ -40,16 +44,31 @@ def graded_notebook(master: Master, marked: Marked) -> dict[str, Any]:
             ours["notes"] = notes
         if slot and slot.role in (Role.TEST, Role.GIVEN) and slot.source != slot.released:
             cell["source"], ours["shown"] = slot.source, slot.released
-        if slot in marked.verdicts:
+        if slot and slot in marked.verdicts:
             ours["verdict"] = asdict(marked.verdicts[slot])
         if placed.kind == "code":
             cell |= {"execution_count": None, "outputs": _outputs(run)}
-        elif placed.attachments:
-            cell["attachments"] = dict(placed.attachments)
+        elif attachments := {**_pictures(placed.source, files), **placed.attachments}:
+            cell["attachments"] = attachments
         cells.append(cell)
-    summary = {"format": FORMAT, "parts": master.parts, "repairs": marked.work.repairs}
+    parts = [
+        {"name": each.name, "start": each.start.id, "cells": [c.grade_id for c in each.marked]}
+        for each in master.sections
+    ]
+    work = marked.work
+    summary = {"format": FORMAT, "parts": parts, "repairs": work.repairs, "held": work.held}
     metadata = {**master.release["metadata"], "nbcloze": summary}
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def _pictures(source: str, files: Files) -> dict[str, dict[str, str]]:
+    """The image files that a cell shows, since a page must stand alone."""
+    text = unquote(source) if "![" in source or "<img" in source else ""
+    return {
+        name: {kind: b64encode(file.read()).decode()}
+        for name, file in files.items()
+        if name in text and (kind := mimetypes.guess_type(name)[0] or "").startswith("image/")
+    }
 
 
 def _outputs(run: Sequence[Report]) -> list[Output]:

@@ -129,7 +129,8 @@ class Hardener(ast.NodeTransformer):
     def _real(self, node: ast.expr) -> ast.expr | None:
         root, attributes = node, list[str]()
         while isinstance(root, ast.Attribute):
-            root, attributes = root.value, [root.attr, *attributes]
+            attributes.insert(0, root.attr)
+            root = root.value
         if not isinstance(root, ast.Name) or root.id in self._local:
             return None
         if root.id in self._trusted.definers and not attributes:

@@ -30,7 +30,7 @@ class Marker:
     """Runs the master for its key when it is made. Then any thread may `mark`."""
 
     def __init__(self, master: Master, files: Files, executor: Executor) -> None:
-        self.master, self._files = master, files
+        self.master, self.files = master, files
         self._native = executor.is_native(master.kernel)
         self._planner = Planner(master, native=self._native)
         self._runner = RunOnce(executor)
@@ -61,7 +61,7 @@ class Marker:
         return [f"{self.master.name}, {fault}" for fault in faults and self.errors[:1] + faults]
 
     def mark(self, work: Rebuilt, files: Files | None = None) -> Marked:
-        files = self._files if files is None else files
+        files = self.files if files is None else files
         runs, _ = self._run(work.cells, files)
         verdicts = self._judge(work, runs)
         for part in range(len(self.master.parts)):
@@ -73,9 +73,7 @@ class Marker:
     ) -> Verdicts:
         """The verdicts on one part, or on all, of work whose other parts are right."""
         cells = _up_to(work.cells, part)
-        runs, _ = self._run(
-            cells, self._files, shown=False, part=part, seed=seed, patience=patience
-        )
+        runs, _ = self._run(cells, self.files, shown=False, part=part, seed=seed, patience=patience)
         verdicts = self._judge(Rebuilt(cells), runs)
         return {test: v for test, v in verdicts.items() if part in (None, test.part)}
 

@@ -42,7 +42,7 @@ class Planner:
         skipped = slot and "skip-execution" in slot.node["metadata"].get("tags", ())
         if cell.kind != "code" or skipped or (slot and slot.id == GUARD_ID):
             return []
-        if slot in self.tests:
+        if slot and slot in self.tests:
             steps = self.tests[slot].for_master if with_key else self.tests[slot].for_student
         elif slot and slot.role is Role.TEST:
             steps = [Step(slot.source)]

@@ -21,7 +21,7 @@ def _watch_for_blanks(lines):
         if re.search(r"(?<!\\w)_{3}(?!\\w)", outside_quotes) or any(s in packed for s in %r):
             from IPython.core.error import UsageError
 
-            raise UsageError(f"Fill in the blank on line {number}, then run the cell again:\\n{line}")
+            raise UsageError(f"Fill in the blank on line {number}, then run it again:\\n{line}")
     return lines
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from nbcloze.errors import MasterError
@@ -79,6 +80,15 @@ class Question:
     tests: tuple[MasterCell, ...]
 
 
+@dataclass(frozen=True)
+class Section:
+    """A row in a table of results."""
+
+    name: str
+    start: MasterCell
+    marked: tuple[MasterCell, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Master:
     name: str
@@ -115,6 +125,31 @@ class Master:
                     groups.append(([], []))
                 groups[-1][0].append(cell)
         return [Question(tuple(answers), tuple(tests)) for answers, tests in groups if tests]
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """The declared parts; without any, the headings; without those, each cell with points."""
+        starts = {0: self.name}
+        for cell in self.cells:
+            if self.parts and cell.part is not None and _PART.search(cell.released):
+                starts[cell.index] = self.parts[cell.part]
+            elif not self.parts and cell.kind == "markdown":
+                heading = _HEADING.match(cell.released.lstrip())
+                starts |= {cell.index: heading[1].strip("# ")} if heading else {}
+        marked = [cell for cell in self.cells if cell.points is not None]
+        sections = [
+            Section(starts[start], self.cells[start], inside)
+            for start, end in pairwise([*starts, len(self.cells)])
+            if (inside := tuple(cell for cell in marked if start <= cell.index < end))
+        ]
+        if self.parts or len(sections) > 1:
+            return sections
+        return [Section(cell.grade_id, cell, (cell,)) for cell in marked]
+
+    def section_of(self, cell: MasterCell) -> str:
+        """Where its points are counted: with the next cell that has any."""
+        later = (each for each in self.sections if each.marked[-1].index >= cell.index)
+        return next((each.name for each in later), self.name)
 
 
 def build_master(name: str, solved: Node, release: Node, markers: Markers) -> Master:

@@ -21,6 +21,8 @@ from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell, Role, fingerp
 from nbcloze.notebooks.python import essence, squeeze
 from nbcloze.notebooks.reading import Submission
 
+FOREIGN = "it seems to belong to another assignment"
+
 _CONVINCING = 1.0
 _PLAUSIBLE = 0.6
 _IN_PLACE = 0.35  # what standing in an answer's place adds to the evidence
@@ -181,7 +183,7 @@ class _Matcher:
         owned = [(self.cells[self.result.owner[s]], s) for s in code if s in self.result.owner]
         fitting = sum(fit(cell, slot, self.master) >= _CONVINCING for cell, slot in owned)
         if strange > known and 2 * fitting < max(len(code), 1):
-            self.result.doubts[:] = ["it seems to belong to another assignment"]
+            self.result.doubts[:] = [FOREIGN]
 
     def doubt_tie(self, choice: tuple[int, MasterCell], other: tuple[int, MasterCell]) -> None:
         (at, slot), (other_at, other_slot) = choice, other
@@ -191,11 +193,10 @@ class _Matcher:
             twins = [each for each in self.result.added if self.text(each) == self.text(at)]
             if len(twins) == 1:
                 self.result.doubts.append(f"one cell could answer {slot.name} or {other_slot.name}")
-        elif slot is other_slot and self.code(at) != self.code(other_at):
-            if not self.in_place(at, slot):  # else they run in the student's order
-                self.result.doubts.append(
-                    f"two different cells could be the answer for {slot.name}"
-                )
+        # In the answer's own place, they run in the student's order.
+        differ = self.code(at) != self.code(other_at)
+        if slot is other_slot and differ and not self.in_place(at, slot):
+            self.result.doubts.append(f"two different cells could be the answer for {slot.name}")
 
     def may_take(self, at: int, slot: MasterCell, score: float) -> bool:
         if not self.is_open(slot) or not self.code(at):

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile, takewhile
+from typing import Any
 
 from nbcloze.notebooks.likeness import as_code, is_prose, is_untouched, wanted_names
 from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell, Role
@@ -46,6 +48,14 @@ class Rebuilt:
             start -= 1
         cells = self.cells[start : places[last]]
         return [cell for cell in cells if not cell.slot and cell.source.strip()]
+
+    def marked_in(self, slot: MasterCell, master: Master) -> list[Placed]:
+        """The work that staff judge when they mark `slot`."""
+        if slot.role is Role.ANSWER:
+            own, *rest = dropwhile(lambda cell: cell.slot is not slot, self.cells)
+            return [own, *takewhile(lambda cell: not cell.slot, rest)]
+        answers = next((q.answers for q in master.questions if slot in q.tests), None)
+        return [c for c in self.cells if c.by_student and (not answers or c.slot in answers)]
 
     def is_unanswered(self, slot: MasterCell) -> bool:
         """Whether staff can be spared this manually marked cell: no answer could be elsewhere."""
@@ -186,3 +196,16 @@ def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> st
     if at not in matching.anchors and slot.role is not Role.FREE:
         return "Moved back into place"
     return None
+
+
+def as_notebook(work: Rebuilt) -> dict[str, Any]:
+    """Its code alone, for another notebook to run."""
+    empty: dict[str, Any] = {
+        "cell_type": "code",
+        "metadata": {},
+        "outputs": [],
+        "execution_count": None,
+    }
+    cells = [cell for cell in work.cells if not (cell.slot and cell.slot.id == GUARD_ID)]
+    code = [empty | {"source": cell.source} for cell in cells if cell.kind == "code"]
+    return {"cells": code, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}

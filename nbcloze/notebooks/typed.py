@@ -1,10 +1,13 @@
 """Reading back what a student typed into each gap."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from nbcloze.notebooks.cloze import Cloze, Gap, Known, Line
+from nbcloze.notebooks.master import Master, MasterCell
 from nbcloze.notebooks.python import canonical, without_comments
+from nbcloze.notebooks.rebuild import Rebuilt
 
 _LONGEST_LINE = 300  # matching several blanks backtracks
 
@@ -26,6 +29,22 @@ def typed_answers(cloze: Cloze, source: str) -> dict[Gap, str]:
                 start = index + 1
                 break
     return typed
+
+
+def blanks_of(master: Master) -> Iterator[tuple[str, MasterCell, Gap]]:
+    """Each blank, with a name for it that can be stored."""
+    for slot in master.answers:
+        for number, gap in enumerate(slot.cloze.gaps if slot.cloze else ()):
+            if gap.is_blank:
+                yield f"{master.name}/{slot.grade_id}/{number}", slot, gap
+
+
+def typed_in_blanks(master: Master, work: Rebuilt) -> dict[str, str]:
+    typed: dict[Gap, str] = {}
+    for slot in master.answers:
+        if slot.cloze and any(gap.is_blank for gap in slot.cloze.gaps):
+            typed |= typed_answers(slot.cloze, work.source_of(slot))
+    return {name: typed[gap] for name, _, gap in blanks_of(master) if gap in typed}
 
 
 def recognise(gap: Gap, text: str) -> Known | None:

@@ -1,1 +1,1 @@
-"""Where nbcloze meets nbgrader: settings, folders and converter steps."""
+"""nbgrader's own commands and formgrader, as a second front end to the same jobs."""

@@ -1,0 +1,90 @@
+"""The TA's commands for grading."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nbcloze.cli.common import AnyName, Jobs, Name, chosen, for_each, on_demand, open_course
+from nbcloze.cli.terminal import HELD, terminal
+
+if TYPE_CHECKING:
+    from nbcloze.records.assignment import Assignment
+
+Student = Annotated[str | None, typer.Option(metavar="ID", help="Only this student.")]
+
+
+def grade(
+    name: AnyName = None,
+    student: Student = None,
+    jobs: Jobs = None,
+    force: Annotated[bool, typer.Option("--force", help="Also what is up to date.")] = False,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    no_sandbox: Annotated[
+        bool, typer.Option("--no-sandbox", help="Let student code run with all of your own rights.")
+    ] = False,
+) -> None:
+    """Grade what is out of date, and write feedback. Exits with 3 if anyone is held."""
+    from nbcloze.cli.summaries import show_changes, show_class
+    from nbcloze.course.grade import grade
+    from nbcloze.course.running import student_engine
+
+    def job(assignment: "Assignment") -> int:
+        run = grade(assignment, engine, student=student, force=force, observer=terminal)
+        show_class(assignment, run.standings)
+        show_changes(run)
+        return HELD if any(each.held for each in run.standings) else 0
+
+    course = open_course()
+    course.sandbox.enabled &= not no_sandbox
+    assignments = chosen(course, name, submitted=True)
+    if student is not None:
+        theirs = [each for each in assignments if student in course.submitters(each.name)]
+        assignments = theirs or assignments  # then the first says that there is none
+    with on_demand(lambda: student_engine(course, jobs, cluster)) as engine:
+        for_each(assignments, job)
+
+
+def status(name: AnyName = None, student: Student = None) -> None:
+    """Show who is graded, absent, out of date, repaired, held or awaiting marks."""
+    from nbcloze.cli.summaries import show_class
+    from nbcloze.records.standing import standings
+
+    for assignment in chosen(open_course(), name, submitted=True):
+        show_class(assignment, standings(assignment, student))
+
+
+def extend(
+    name: Name,
+    student: Annotated[str, typer.Argument(metavar="STUDENT", help="Their id.")],
+    days: Annotated[
+        float | None, typer.Option(min=0, max=1000, help="After the deadline. 0 takes it back.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(help="A time such as '2027-03-06 17:00'.")] = None,
+) -> None:
+    """Give one student a later deadline, before or after grading."""
+    if (days is None) == (until is None):
+        raise typer.BadParameter("Give either --days or --until.")
+    from nbcloze.course.extend import extend
+
+    (assignment,) = chosen(open_course(), name)
+    deadline = extend(assignment, student, until or timedelta(days or 0), terminal)
+    terminal.say(f"{name} is due from {student} at {assignment.course.calendar.show(deadline)}.")
+
+
+def report(
+    name: AnyName = None,
+    to: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The course's report.html by default.")
+    ] = None,
+) -> None:
+    """Write one page for staff on how the class did."""
+    from nbcloze.course.report import write_report
+
+    course = open_course()
+    if assignments := chosen(course, name, submitted=True):
+        write_report(course, assignments, to := to or course.root / "report.html", terminal)
+        terminal.say(f"Wrote {terminal.path(to)}")

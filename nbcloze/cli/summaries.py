@@ -1,0 +1,77 @@
+"""What `grade`, `status` and `audit` print."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from nbcloze.cli.terminal import terminal
+from nbcloze.marking.audit import Kind, Result
+from nbcloze.notebooks.master import Master
+from nbcloze.records.assignment import Assignment
+from nbcloze.records.standing import Standing, State
+
+if TYPE_CHECKING:
+    from nbcloze.course.grade import GradingRun
+
+
+def show_class(assignment: Assignment, class_: Sequence[Standing]) -> None:
+    if class_:
+        terminal.table(assignment.name, ("Student", "State", "Score", "Notes"), map(_row, class_))
+    for each in class_:
+        for repair in each.repairs:
+            terminal.say(f"{each.student.id}: repaired. {repair}", "dim")
+    for each in class_:
+        for reason in each.attention:
+            terminal.say(f"{each.student.id}: {'held: ' * (reason in each.held)}{reason}", "yellow")
+    states = Counter(each.state for each in class_)
+    counts = [f"{states[state]} {state}" for state in State if states[state]]
+    if repaired := sum(bool(each.repairs) for each in class_):
+        counts[-1] += f"; {repaired} repaired"
+    terminal.say(f"{assignment.name}: {', '.join(counts) or 'no students'}.", "bold")
+    if states[State.HELD] or states[State.AWAITING]:
+        terminal.say("Mark held work and written answers in formgrader, in JupyterLab.")
+
+
+def show_changes(run: "GradingRun") -> None:
+    for student, (old, new) in run.changed.items():
+        terminal.say(f"Changed: {student} from {old:g} to {'held' if new is None else f'{new:g}'}")
+    pages = [each for each in run.standings if each.is_current]
+    terminal.say(f"Graded {run.graded} now; {len(pages) - run.graded} were up to date.")
+    if pages:
+        folder = pages[0].assignment.folder("feedback", "<student>")
+        terminal.say(f"Feedback is in {terminal.path(folder)}")
+
+
+def show_audit(master: Master, results: Sequence[Result]) -> int:
+    """Returns the number of findings."""
+    rows: dict[str, list[Result]] = {}
+    for result in results:
+        rows.setdefault(master.section_of(result.cell), []).append(result)
+    terminal.table(
+        f"{master.name}: checks passed",
+        ("Part", *(kind.capitalize() for kind in Kind)),
+        ([name, *(_tally(own, kind) for kind in Kind)] for name, own in rows.items()),
+    )
+    findings = [result for result in results if result.finding]
+    for each in findings:
+        line = f", line {each.line}" if each.line else ""
+        terminal.say(f"{master.name}, {each.cell.name}{line}: {each.finding}", "red")
+    if any(each.kind is Kind.MUTANT for each in findings):
+        terminal.say("For each survivor, strengthen the test or declare it with `# RIGHT:`.")
+    terminal.say(f"{master.name}: {len(results)} checks, {len(findings) or 'no'} findings.", "bold")
+    return len(findings)
+
+
+def _row(standing: Standing) -> list[str]:
+    score = "" if standing.score is None else f"{standing.score:g} / {standing.points:g}"
+    notes = {
+        "see below": standing.attention,
+        "repaired": standing.repairs,
+        f"late: -{standing.penalty.total:g}": standing.penalty.total,
+    }
+    return [standing.student.id, standing.state, score, ", ".join(n for n in notes if notes[n])]
+
+
+def _tally(results: Sequence[Result], kind: Kind) -> str:
+    passed = [not result.finding for result in results if result.kind is kind]
+    return f"{sum(passed)}/{len(passed)}" if passed else "-"

@@ -1,0 +1,65 @@
+"""Messages, progress and tables. Students' names and file names stay text here too."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from nbcloze.observer import Observer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+FAILED, HELD = 1, 3  # exit codes; 2 is for a mistyped command
+
+_Item = TypeVar("_Item")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Terminal(Observer):
+    @cached_property
+    def console(self) -> "Console":
+        from rich.console import Console
+
+        console = Console(markup=False, highlight=False, emoji=False)
+        if not console.is_terminal:
+            console.width = 200  # a log is easier to search with whole lines
+        return console
+
+    def say(self, message: str, style: str = "") -> None:
+        self.console.print(_printable(message), style=style, soft_wrap=True)
+
+    def complain(self, message: str) -> None:
+        import typer
+
+        typer.secho(f"Error: {_printable(message)}", fg="red", err=True)
+
+    def path(self, path: Path) -> str:
+        whole = path.absolute()
+        return str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else path)
+
+    def track(self, items: Iterable[_Item], total: int, label: str) -> Iterable[_Item]:
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        quiet = not self.console.is_terminal
+        with Progress(*columns, console=self.console, refresh_per_second=2, disable=quiet) as bar:
+            yield from bar.track(items, total, description=label)
+
+    def table(self, title: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+        from rich import box
+        from rich.table import Column, Table
+
+        headers = (Column(name, overflow="fold") for name in columns)
+        table = Table(*headers, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+        for row in rows:
+            table.add_row(*map(_printable, row))
+        self.console.print(table)
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+terminal = Terminal()

@@ -1,0 +1,34 @@
+"""`nbcloze extend`: a later deadline for one student, before or after they hand in."""
+
+from datetime import datetime, timedelta
+
+from nbcloze.course.feedback import update_feedback
+from nbcloze.errors import NbclozeError
+from nbcloze.gradebook.lateness import write_extension
+from nbcloze.observer import SILENT, Observer
+from nbcloze.records.assignment import Assignment
+from nbcloze.records.standing import standings, store_lateness
+
+
+def extend(
+    assignment: Assignment, student: str, until: str | timedelta, observer: Observer = SILENT
+) -> datetime:
+    """`until` is a time as staff type it, or how long after the class's deadline."""
+    course, calendar = assignment.course, assignment.course.calendar
+    with course.locked(observer.say):
+        if not (due := assignment.due()):
+            raise NbclozeError(f"{assignment.name} has no deadline. Set c.Deadlines.due first.")
+        if not standings(assignment, student):
+            observer.say(f"No student has the id {student!r} yet. The extension waits for them.")
+        if isinstance(until, str):
+            deadline = calendar.deadline(until)
+        else:
+            deadline = calendar.to_utc(calendar.local(due) + until)  # the same hour on the clock
+        if deadline < due:
+            raise NbclozeError(f"That is before the deadline, {calendar.show(due)}.")
+        with course.gradebook.transaction() as session:
+            write_extension(session, assignment.name, student, deadline)
+        after = standings(assignment, student)
+        store_lateness(assignment, after)
+        update_feedback(after, observer)
+    return deadline

@@ -1,0 +1,136 @@
+"""`nbcloze grade`: bring `autograded/`, the gradebook and `feedback/` up to date."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from nbgrader.utils import parse_utc
+
+from nbcloze.course.feedback import update_feedback, write_feedback
+from nbcloze.course.grader import Graded, Grader, work_digest
+from nbcloze.course.running import side_by_side
+from nbcloze.errors import NbclozeError, UnreadableError
+from nbcloze.execution.interface import Executor
+from nbcloze.files import copy_into, replacing
+from nbcloze.gradebook.marks import Place
+from nbcloze.gradebook.results import write_result
+from nbcloze.gradebook.structure import Structure
+from nbcloze.gradebook.sync import synchronise
+from nbcloze.notebooks.reading import read_submission
+from nbcloze.notebooks.rebuild import rebuild
+from nbcloze.observer import SILENT, Observer
+from nbcloze.records.assignment import Assignment
+from nbcloze.records.standing import STAMP, Standing, State, standings, store_lateness
+
+
+@dataclass(frozen=True)
+class GradingRun:
+    standings: Sequence[Standing]
+    graded: int
+    changed: Mapping[str, tuple[float, float | None]]  # student: the old score and the new
+
+
+def grade(
+    assignment: Assignment,
+    engine: Callable[[], Executor],
+    *,
+    student: str | None = None,
+    force: bool = False,
+    observer: Observer = SILENT,
+) -> GradingRun:
+    """`engine` is called only if there is something to run."""
+    with assignment.course.locked(observer.say):
+        before = standings(assignment, student)
+        if student is not None and not any(each.hand_in for each in before):
+            raise NbclozeError(f"There is no submission of {assignment.name} from {student!r}.")
+        old_scores = {each.student.id: _earlier_score(each) for each in before}
+        due = {each.student.id: each for each in before if _needs_grading(each, force=force)}
+        if due:
+            _grade_all(assignment, due, engine(), observer)
+        after = standings(assignment, student) if due else before
+        store_lateness(assignment, after)
+        update_feedback(after, observer)
+    changed = {
+        each.student.id: (old, each.score)
+        for each in after
+        if (old := old_scores.get(each.student.id)) is not None and old != each.score
+    }
+    return GradingRun(after, len(due), changed)
+
+
+def prepare(assignment: Assignment, observer: Observer) -> Structure:
+    """Make the gradebook fit the masters."""
+    book = assignment.course.gradebook
+    structure, notices = synchronise(book, assignment.name, assignment.masters)
+    for notice in notices:
+        observer.say(notice)
+    store_lateness(assignment, [])
+    return structure
+
+
+def store(graded: Graded, before: Standing, structure: Structure) -> Standing:
+    """The folder first, then one transaction. Until both are there, the work is out of date."""
+    assignment, student, result = before.assignment, before.student.id, graded.result
+    folder = assignment.folder("autograded", student)
+    earlier = _earlier_work(before, folder)
+    changed = {at for at, cell in result.cells.items() if earlier.get(at, cell.work) != cell.work}
+    with replacing(folder) as new:
+        copy_into(new, {name: file.content for name, file in graded.files.items()})
+        notebooks = {f"{n}.ipynb": json.dumps(nb).encode() for n, nb in graded.notebooks.items()}
+        copy_into(new, {**graded.hand_in.receipts, **notebooks, STAMP: result.fingerprint.encode()})
+        if changed and folder.exists():
+            assignment.keep_attempt("autograded", student)
+    with assignment.course.gradebook.transaction() as session:
+        at = _as_nbgrader_reads(graded.hand_in.timestamp)
+        marks = write_result(session, structure, student, result, timestamp=at, changed=changed)
+    return replace(before, structure=structure, marks=marks, result=result)
+
+
+def _grade_all(
+    assignment: Assignment, due: Mapping[str, Standing], executor: Executor, observer: Observer
+) -> None:
+    with closing(Grader(assignment, executor)) as grader:
+        structure = prepare(assignment, observer)
+        for fault in grader.faults:
+            observer.say(f"The master fails, so students who fail there too are held: {fault}")
+        hand_ins = [each.hand_in for each in due.values() if each.hand_in]
+        with closing(side_by_side(grader.grade, hand_ins, executor.slots)) as results:
+            for graded in observer.track(results, len(due), f"Grading {assignment.name}"):
+                after = store(graded, due[graded.hand_in.student], structure)
+                write_feedback(after, graded.notebooks)
+
+
+def _needs_grading(standing: Standing, *, force: bool) -> bool:
+    retry = standing.state is State.HELD and standing.result and standing.result.retry
+    return bool(standing.hand_in and (force or retry or standing.state is State.OUT_OF_DATE))
+
+
+def _earlier_score(standing: Standing) -> float | None:
+    """With the tests that a release has since taken out of the gradebook."""
+    if standing.score is None or not (standing.marks and standing.result):
+        return standing.score
+    dropped = standing.result.cells.keys() - standing.marks.grades.keys()
+    return round(standing.score + sum(standing.result.cells[at].score or 0 for at in dropped), 4)
+
+
+def _earlier_work(before: Standing, folder: Path) -> dict[Place, str]:
+    if before.result:
+        return {place: cell.work for place, cell in before.result.cells.items()}
+    earlier = {}  # as nbgrader itself graded it, if it did
+    for master in before.assignment.masters if before.marks else ():
+        with suppress(FileNotFoundError, UnreadableError):
+            work = rebuild(master, read_submission((folder / f"{master.name}.ipynb").read_bytes()))
+            for slot in (cell for cell in master.cells if cell.points is not None):
+                earlier[master.name, slot.grade_id] = work_digest(master, work, slot)
+    return earlier
+
+
+def _as_nbgrader_reads(timestamp: str) -> datetime | None:
+    """Formgrader lists a submission as graded only if this is the time in the gradebook."""
+    with suppress(ValueError, OverflowError):
+        time: datetime = parse_utc(timestamp)
+        return time
+    return None

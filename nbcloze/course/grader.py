@@ -1,0 +1,140 @@
+"""From one student's files to their result. It writes nothing, so many may run at once."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nbconvert.preprocessors import ClearMetadataPreprocessor
+from nbformat import from_dict
+from nbgrader import preprocessors as stock
+
+from nbcloze.errors import EngineError, NbclozeError
+from nbcloze.execution.interface import Executor, File
+from nbcloze.files import digest
+from nbcloze.gradebook.marks import Place
+from nbcloze.gradebook.results import CellResult, Result
+from nbcloze.marking.graded import graded_notebook
+from nbcloze.marking.marker import Files, Marked, Marker
+from nbcloze.notebooks.master import Master, MasterCell
+from nbcloze.notebooks.python import squeeze
+from nbcloze.notebooks.rebuild import Rebuilt, as_notebook, from_answers, solved
+from nbcloze.notebooks.typed import typed_in_blanks
+from nbcloze.records.assignment import Assignment
+from nbcloze.records.finding import Found, find_notebooks
+from nbcloze.records.hand_in import HandIn
+from nbcloze.records.steps import resources_for, run_step, steps_of
+
+# We do these steps' work ourselves.
+_REPLACED = (*(getattr(stock, name) for name in stock.__all__), ClearMetadataPreprocessor)
+
+
+@dataclass(frozen=True)
+class Graded:
+    hand_in: HandIn
+    result: Result
+    notebooks: Mapping[str, dict[str, Any]]
+    files: Files
+
+
+def start_marker(assignment: Assignment, master: Master, executor: Executor) -> Marker:
+    others = {each: solved(each) for each in assignment.masters}
+    return Marker(master, assignment.files | _siblings(master, others), executor)
+
+
+class Grader:
+    def __init__(self, assignment: Assignment, executor: Executor) -> None:
+        self._assignment = assignment
+        self._markers = {m: start_marker(assignment, m, executor) for m in assignment.masters}
+        self.faults = [fault for marker in self._markers.values() for fault in marker.faults]
+        self._before = self._own_steps(assignment.autograde.sanitize_preprocessors)
+        self._after = self._own_steps(assignment.autograde.autograde_preprocessors)
+
+    def grade(self, hand_in: HandIn) -> Graded:
+        try:
+            return self._grade(hand_in, find_notebooks(hand_in, self._before), self._after)
+        except (EngineError, OSError):
+            raise  # the machine's fault, which the next student would meet too
+        except Exception as error:
+            logging.getLogger(__name__).exception("Grading %s failed", hand_in.student)
+            cause = f"the grader failed on it ({type(error).__name__})"
+            works = {m: replace(from_answers(m, {}), held=cause) for m in self._markers}
+            nothing = {master: Found(work, {}, missing=True) for master, work in works.items()}
+            graded = self._grade(hand_in, nothing, ())
+            return replace(graded, result=replace(graded.result, retry=True))
+
+    def close(self) -> None:
+        for marker in self._markers.values():
+            marker.close()
+
+    def _grade(
+        self, hand_in: HandIn, found: Mapping[Master, Found], after: Sequence[Any]
+    ) -> Graded:
+        cells, typed, all_files = dict[Place, CellResult](), dict[str, str](), dict[str, File]()
+        notebooks, repairs = {}, []
+        works = {master: each.work for master, each in found.items()}
+        for master, each in found.items():
+            files = {**each.files, **self._assignment.fixed_files}
+            if each.missing:
+                marked = Marked(each.work, [[] for _ in each.work.cells], {})
+            else:
+                marked = self._markers[master].mark(each.work, files | _siblings(master, works))
+                typed |= typed_in_blanks(master, each.work)
+            cells |= {
+                (master.name, slot.grade_id): result
+                for slot, result in _cell_results(master, each, marked, hand_in)
+            }
+            notebook = graded_notebook(master, marked, files)
+            notebooks[master.name] = self._run_after(after, notebook, master, hand_in.student)
+            prefix = f"{master.name}: " if len(found) > 1 else ""
+            repairs += [prefix + repair for repair in each.work.repairs]
+            all_files |= files
+        retry = bool(self.faults) and any(cell.held for cell in cells.values())
+        result = Result(hand_in.fingerprint, cells, repairs, typed, retry)
+        return Graded(hand_in, result, notebooks, all_files)
+
+    def _own_steps(self, entries: Sequence[Any]) -> list[Any]:
+        steps = steps_of(entries, self._assignment.course.config)
+        return [step for step in steps if not isinstance(step, _REPLACED)]
+
+    def _run_after(
+        self, steps: Sequence[Any], notebook: dict[str, Any], master: Master, student: str
+    ) -> dict[str, Any]:
+        assignment = self._assignment
+        path = assignment.folder("autograded", student) / f"{master.name}.ipynb"
+        resources = resources_for(assignment.course, assignment.name, student, path)
+        for step in steps:
+            notebook, resources = run_step(step, from_dict(notebook), resources, NbclozeError)
+        return notebook
+
+
+def work_digest(master: Master, work: Rebuilt, slot: MasterCell) -> str:
+    cells = work.marked_in(slot, master)
+    texts = [(squeeze(cell.source), cell.attachments) for cell in cells if cell.source.strip()]
+    return digest(json.dumps(texts).encode())[:16]
+
+
+def _cell_results(
+    master: Master, found: Found, marked: Marked, hand_in: HandIn
+) -> Iterator[tuple[MasterCell, CellResult]]:
+    work = found.work
+    for slot in (cell for cell in master.cells if cell.points is not None):
+        text = hand_in.content[:16] if found.missing else work_digest(master, work, slot)
+        score: float | None
+        if verdict := marked.verdicts.get(slot):
+            score = None if verdict.held else verdict.score
+            yield slot, CellResult(score, verdict.attempted, text, work.held or verdict.held)
+        else:
+            nothing = not work.held and (found.missing or work.is_unanswered(slot))
+            yield slot, CellResult(0 if nothing else None, not nothing, text, work.held)
+
+
+def _siblings(master: Master, works: Mapping[Master, Rebuilt]) -> dict[str, File]:
+    """The assignment's other notebooks that this one names in its code, as `%run` does."""
+    code = "\n".join(cell.source for cell in master.cells if cell.kind == "code")
+    return {
+        f"{other.name}.ipynb": File(json.dumps(as_notebook(work)).encode())
+        for other, work in works.items()
+        if other is not master and f"{other.name}.ipynb" in code
+    }

@@ -1,0 +1,100 @@
+"""What grading found for one student: written whole, and without touching what staff entered."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sql
+from nbgrader import api
+from sqlalchemy.orm import Session
+
+from nbcloze.errors import NbclozeError
+from nbcloze.gradebook.book import read_facts, write_facts
+from nbcloze.gradebook.marks import Marks, Place, read_marks
+from nbcloze.gradebook.structure import Structure, add_missing_rows
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class CellResult:
+    score: float | None  # None leaves it to staff
+    attempted: bool
+    work: str  # a digest of the student's text that the mark is for
+    held: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    fingerprint: str  # of all that went into it
+    cells: Mapping[Place, CellResult]
+    repairs: Sequence[str] = ()
+    typed: Mapping[str, str] = field(default_factory=dict)  # into each blank, for the report
+    retry: bool = False  # it is held by a fault that may pass by itself
+
+
+def read_results(session: Session, assignment: str, only: str | None = None) -> dict[str, Result]:
+    facts = read_facts(session, "result", assignment, only)
+    return {student: _from_json(fact) for student, fact in facts.items()}
+
+
+def write_result(
+    session: Session,
+    structure: Structure,
+    student: str,
+    result: Result,
+    *,
+    timestamp: datetime | None,
+    changed: set[Place],
+) -> Marks:
+    """`changed` are the cells whose work is not what staff may have marked."""
+    submission = _submission(session, structure, student, timestamp)
+    notebooks = add_missing_rows(session, structure, submission)
+    grades = read_marks(session, structure, student)[student].grades
+    updates = []
+    for place, cell in result.cells.items():
+        grade = grades[place]
+        if grade.manual is None:
+            undecided = cell.score is None or bool(cell.held)
+        else:
+            undecided = grade.undecided or place in changed
+        updates.append({"key": grade.id, "auto_score": cell.score, "needs_manual_grade": undecided})
+    table = api.Grade.__table__
+    if updates:
+        session.execute(sql.update(table).where(table.c.id == sql.bindparam("key")), updates)
+
+    table = api.Comment.__table__
+    empty = {place for place, cell in result.cells.items() if not (cell.attempted or cell.held)}
+    cells = [cell for cell in structure.cells if cell.takes_comment]
+    unanswered = table.c.cell_id.in_(c.id for c in cells if (c.notebook, c.name) in empty)
+    own = table.c.cell_id.in_(c.id for c in cells), table.c.notebook_id.in_(notebooks.values())
+    remark = sql.case((unanswered, "No response."), else_=None)
+    session.execute(sql.update(table).where(*own).values(auto_comment=remark))
+    write_facts(session, "result", structure.assignment, {student: _to_json(result)})
+    return read_marks(session, structure, student)[student]
+
+
+def _submission(session: Session, structure: Structure, student: str, at: datetime | None) -> str:
+    if not session.scalar(sql.select(api.Student.id).filter_by(id=student)):
+        session.execute(sql.insert(api.Student.__table__), {"id": student})
+    table = api.SubmittedAssignment.__table__
+    whose = {"assignment_id": structure.id, "student_id": student}
+    if key := session.scalar(sql.select(table.c.id).filter_by(**whose)):
+        session.execute(sql.update(table).filter_by(id=key), {"timestamp": at})
+    else:
+        key = api.new_uuid()
+        session.execute(sql.insert(table), {**whose, "id": key, "timestamp": at})
+    return str(key)
+
+
+def _to_json(result: Result) -> dict[str, Any]:
+    cells = [{"place": place, **asdict(cell)} for place, cell in result.cells.items()]
+    return {**vars(result), "cells": cells, "format": FORMAT}
+
+
+def _from_json(fact: dict[str, Any]) -> Result:
+    if fact.pop("format") != FORMAT:
+        raise NbclozeError("This gradebook was written by a newer nbcloze. Upgrade this one.")
+    cells = {tuple(cell.pop("place")): CellResult(**cell) for cell in fact.pop("cells")}
+    return Result(cells=cells, **fact)

@@ -1,0 +1,75 @@
+"""An assignment's notebooks and cells, as the gradebook has them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sql
+from nbgrader import api
+from sqlalchemy.orm import Session
+
+
+@dataclass(frozen=True)
+class CellRow:
+    id: str
+    notebook_id: str
+    notebook: str
+    name: str
+    points: float | None  # None if it takes no grade
+    takes_comment: bool
+
+
+@dataclass(frozen=True)
+class Structure:
+    assignment: str
+    id: str
+    notebooks: dict[str, str]  # name: id
+    cells: Sequence[CellRow]
+
+    @property
+    def points(self) -> float:
+        return sum(cell.points or 0 for cell in self.cells)
+
+
+def read_structure(session: Session, assignment: str) -> Structure:
+    """Empty if the assignment has been neither released nor graded."""
+    found = session.scalar(sql.select(api.Assignment.id).where(api.Assignment.name == assignment))
+    query = sql.select(api.Notebook.id, api.Notebook.name).filter_by(assignment_id=found or "")
+    names = {row.id: row.name for row in session.execute(query.order_by(api.Notebook.name))}
+    cells = []
+    for kind in (api.GradeCell, api.SolutionCell, api.TaskCell):
+        points = getattr(kind, "max_score", sql.null())
+        rows = sql.select(kind.id, kind.notebook_id, kind.name, points)
+        cells += [
+            CellRow(key, notebook, names[notebook], name, most, kind is not api.GradeCell)
+            for key, notebook, name, most in session.execute(
+                rows.where(kind.notebook_id.in_(names))
+            )
+        ]
+    return Structure(assignment, found or "", {name: key for key, name in names.items()}, cells)
+
+
+def add_missing_rows(session: Session, structure: Structure, submission: str) -> dict[str, str]:
+    """Give a submission the row for each notebook, grade and comment that formgrader expects.
+
+    Returns the id of each of its notebooks, by the id of the master's.
+    """
+    # Here and elsewhere, naming the notebooks or cells lets the query use nbgrader's indexes.
+    table = api.SubmittedNotebook.__table__
+    query = sql.select(table.c.notebook_id, table.c.id).filter_by(assignment_id=submission)
+    query = query.where(table.c.notebook_id.in_(structure.notebooks.values()))
+    own = {row.notebook_id: row.id for row in session.execute(query)}
+    for notebook in set(structure.notebooks.values()) - own.keys():
+        own[notebook] = api.new_uuid()
+        row = {"id": own[notebook], "notebook_id": notebook, "assignment_id": submission}
+        session.execute(sql.insert(table), row)
+
+    for table, cells in (
+        (api.Grade.__table__, [cell for cell in structure.cells if cell.points is not None]),
+        (api.Comment.__table__, [cell for cell in structure.cells if cell.takes_comment]),
+    ):
+        ours = table.c.cell_id.in_(c.id for c in cells), table.c.notebook_id.in_(own.values())
+        present = set(session.scalars(sql.select(table.c.cell_id).where(*ours)))
+        missing = [cell for cell in cells if cell.id not in present]
+        if rows := [{"cell_id": cell.id, "notebook_id": own[cell.notebook_id]} for cell in missing]:
+            session.execute(sql.insert(table), rows)
+    return own

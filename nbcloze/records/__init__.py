@@ -1,0 +1,1 @@
+"""A course as it is stored: settings, masters, what was handed in, and where students stand."""
