@@ -155,19 +155,23 @@ class Workspace:
                 book.find_comment(grade_id, name, name, student).manual_comment = comment
             book.db.commit()
 
-    def run(self, program, *arguments, expect=0):
-        """A real command, such as nbcloze or nbgrader. Returns all that it printed."""
-        done = subprocess.run(
+    def start(self, program, *arguments, **options):
+        return subprocess.Popen(
             [BIN / program, *map(str, arguments)],
             cwd=self.root,
             env=os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            check=False,
+            **options,
         )
-        assert done.returncode == expect, done.stdout
-        return done.stdout
+
+    def run(self, program, *arguments, expect=0):
+        """A real command, such as nbcloze or nbgrader. Returns all that it printed."""
+        process = self.start(program, *arguments)
+        printed, _ = process.communicate()
+        assert process.returncode == expect, printed
+        return printed
 
 
 @pytest.fixture

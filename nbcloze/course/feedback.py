@@ -11,7 +11,7 @@ from nbcloze.gradebook.marks import Place
 from nbcloze.marking.verdicts import Miss
 from nbcloze.notebooks.master import Node
 from nbcloze.observer import SILENT, Observer
-from nbcloze.records.standing import STAMP, Standing
+from nbcloze.records.standing import STAMP, Standing, stamp_in
 
 
 def update_feedback(class_: Sequence[Standing], observer: Observer = SILENT) -> None:
@@ -123,5 +123,5 @@ def _stamp(standing: Standing) -> str:
 
 def _is_fresh(standing: Standing) -> bool:
     folder = standing.assignment.folder("feedback", standing.student.id)
-    files = [folder / STAMP, *(folder / f"{name}.html" for name in standing.structure.notebooks)]
-    return all(file.is_file() for file in files) and files[0].read_text() == _stamp(standing)
+    pages = (f"{name}.html" for name in standing.structure.notebooks)
+    return stamp_in(folder, pages) == _stamp(standing)

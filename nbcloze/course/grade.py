@@ -23,7 +23,7 @@ from nbcloze.notebooks.reading import read_submission
 from nbcloze.notebooks.rebuild import rebuild
 from nbcloze.observer import SILENT, Observer
 from nbcloze.records.assignment import Assignment
-from nbcloze.records.standing import STAMP, Standing, State, standings, store_lateness
+from nbcloze.records.standing import STAMP, Standing, State, stamp_in, standings, store_lateness
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def store(graded: Graded, before: Standing, structure: Structure) -> Standing:
         copy_into(new, {name: file.content for name, file in graded.files.items()})
         notebooks = {f"{n}.ipynb": json.dumps(nb).encode() for n, nb in graded.notebooks.items()}
         copy_into(new, {**graded.hand_in.receipts, **notebooks, STAMP: result.fingerprint.encode()})
-        if changed and folder.exists():
+        if changed and folder.exists() and stamp_in(folder) != result.fingerprint:
             assignment.keep_attempt("autograded", student)
     with assignment.course.gradebook.transaction() as session:
         at = _as_nbgrader_reads(graded.hand_in.timestamp)

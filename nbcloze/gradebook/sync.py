@@ -105,6 +105,8 @@ def _drop_cell(session: Session, cell: Any) -> int:
         by_staff = sql.select(sql.func.count(entry)).where(table.cell_id == cell.id)
         lost += session.scalar(by_staff) or 0
         session.execute(sql.delete(table).filter_by(cell_id=cell.id))
+    notebook = cell.notebook
     session.delete(cell)
     session.flush()
+    session.expire(notebook)  # or its lists would still hold the cell
     return lost

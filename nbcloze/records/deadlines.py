@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import dateutil.parser
+import dateutil.tz
 from nbgrader.preprocessors import AssignLatePenalties
-from nbgrader.utils import parse_utc
 from traitlets.config import Config
 
 from nbcloze.errors import NbclozeError
@@ -55,10 +55,19 @@ class Calendar:
 
     def handed_in(self, timestamp: str) -> datetime:
         """The text of a `timestamp.txt`. With no zone of its own, it is in the course's."""
-        time: datetime = parse_utc(timestamp)
-        datetime.fromisoformat(timestamp[:10])  # in 03/04/2027, which is the month?
-        has_zone = timestamp.count(" ") == 2 or dateutil.parser.parse(timestamp).tzinfo
-        return time if has_zone else self.to_utc(time)
+        day = datetime.fromisoformat(timestamp[:10])  # in 03/04/2027, which is the month?
+
+        def zone_of(name: str | None, offset: int | None) -> tzinfo | int | None:
+            if offset is not None or name is None:
+                return offset
+            if self.zone and name == self.zone.tzname(day):
+                return self.zone
+            if zone := dateutil.tz.gettz(name):
+                return cast(tzinfo, zone)
+            raise ValueError(f"{name} is not a time zone")
+
+        # Not nbgrader's parser, which takes -0500 for seconds and PM for a zone.
+        return self.to_utc(dateutil.parser.parse(timestamp, tzinfos=zone_of))
 
     def to_utc(self, time: datetime) -> datetime:
         zoned = time.replace(tzinfo=time.tzinfo or self.zone or UTC)

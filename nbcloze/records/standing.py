@@ -1,11 +1,12 @@
 """Where each student stands in an assignment: the one source for status, pages and exports."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
+from pathlib import Path
 
 from nbcloze.gradebook.book import read_facts
 from nbcloze.gradebook.lateness import read_extensions, write_due, write_lateness
@@ -57,8 +58,7 @@ class Standing:
         if not (self.hand_in and self.marks and self.result):
             return False
         folder = self.assignment.folder("autograded", self.student.id)
-        files = [folder / STAMP, *(folder / f"{name}.ipynb" for name in self.structure.notebooks)]
-        made_from = files[0].read_text() if all(file.is_file() for file in files) else None
+        made_from = stamp_in(folder, (f"{name}.ipynb" for name in self.structure.notebooks))
         # A cell that was dropped and put back has lost its marks.
         grades = self.marks.grades
         intact = all(
@@ -133,6 +133,12 @@ class Standing:
                 yield "the LMS says late, but not by how much, so no penalty was set"
         if self.marks and not self.hand_in:
             yield "the submitted files are gone, so this work cannot be graded again"
+
+
+def stamp_in(folder: Path, names: Iterable[str] = ()) -> str | None:
+    """What a folder of ours was made from, if it still has these files."""
+    whole = all((folder / name).is_file() for name in (STAMP, *names))
+    return (folder / STAMP).read_text() if whole else None
 
 
 def standings(assignment: Assignment, only: str | None = None) -> list[Standing]:

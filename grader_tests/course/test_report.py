@@ -1,0 +1,31 @@
+from grader_tests.courses import answer, block, check, hidden, text
+from nbcloze.course.report import write_report
+
+
+def test_the_report_groups_answers_and_links_to_each_page(workspace, browser_page):
+    blank = "half = min(1 / 2, 9)  # BLANK: 1 / 2\n# WRONG: 2\n# HINT: That is double."
+    workspace.write_master(
+        [
+            text("# Halves\n<!-- nbcloze: part -->"),
+            answer("half", block(blank)),
+            check("half_test", hidden("assert half == 0.5")),
+        ]
+    )
+    typed = {"a": "1/2", "b": "1 / 2", "c": "1/2", "d #1": "2", "e": "2", "f": "___"}
+    for student, answer_text in typed.items():
+        workspace.hand_in(student, workspace.work(half=f"half = min({answer_text}, 9)"))
+    workspace.hand_in("g", "")
+    workspace.grade()
+    assignment = workspace.assignment()
+    write_report(assignment.course, [assignment], workspace.root / "report.html")
+
+    browser_page.goto((workspace.root / "report.html").as_uri())
+    shown = " ".join(browser_page.inner_text("body").split())
+    for group in ("1/2: 3 students", "2: 2 students", "Passed 3", "Wrong 2", "Not attempted 1"):
+        assert group in shown
+    assert "half = min(___, 9)" in shown
+    assert "it is empty" in shown
+    for fold in browser_page.locator("summary").all():
+        fold.click()
+    browser_page.get_by_role("row").filter(has_text="d #1").get_by_role("link").click()
+    assert "That is double." in browser_page.inner_text("body")
