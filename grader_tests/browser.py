@@ -13,9 +13,7 @@ NAMES = ("chromium", "chromium-browser", "google-chrome")
 @pytest.fixture(scope="module")
 def chromium():
     names = filter(None, [os.environ.get("CHROMIUM"), *NAMES])
-    executable = next(filter(None, map(shutil.which, names)), None)
-    if executable is None:
-        pytest.fail("Chromium was not found. Put it on PATH, or set CHROMIUM to its path.")
+    executable = next(filter(None, map(shutil.which, names)), None)  # or else Playwright's own
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=executable)
         yield browser
