@@ -28,7 +28,7 @@ class ForeignKernel:
 
 def find_foreign(name: str, environment: Mapping[str, str]) -> ForeignKernel | None:
     """How to start the kernel of this name in `environment`; None if ours stands in for it."""
-    if name == "python3":
+    if name in ("python3", "python"):  # Jupyter takes the second for the first
         return None
     try:
         spec = get_kernel_spec(name)
