@@ -123,6 +123,8 @@ def _earlier_work(before: Standing, folder: Path) -> dict[Place, str]:
     for master in before.assignment.masters if before.marks else ():
         with suppress(FileNotFoundError, UnreadableError):
             work = rebuild(master, read_submission((folder / f"{master.name}.ipynb").read_bytes()))
+            # nbgrader put the hidden tests back, which would pass for the student's own edits.
+            work = replace(work, cells=[cell for cell in work.cells if not cell.note])
             for slot in (cell for cell in master.cells if cell.points is not None):
                 earlier[master.name, slot.grade_id] = work_digest(master, work, slot)
     return earlier
