@@ -1,5 +1,6 @@
 """Testing a master's tests."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,9 +15,11 @@ from nbcloze.marking.mutants import Mutant, mutants
 from nbcloze.marking.tolerances import knife_edges, with_tighter_asserts
 from nbcloze.notebooks.cloze import BLANK, Gap, Known
 from nbcloze.notebooks.master import MasterCell
-from nbcloze.notebooks.rebuild import from_answers, solved
+from nbcloze.notebooks.python import essence
+from nbcloze.notebooks.rebuild import Rebuilt, from_answers, solved
 
 _OTHER_SEEDS = (1, 2, 3)
+_LONGEST = 120  # characters of an answer or a value in a finding
 
 
 class Kind(StrEnum):
@@ -48,30 +51,37 @@ class Audit:
 
     def trials(self) -> Iterator[Trial]:
         """Independent pieces of work, to be run side by side."""
-        yield self._masters_own
+        yield from (self._masters_own, self._leaks)
         if self._marker.faults:
             return  # the rest would rest on a broken key
-        yield from (self._untouched, self._leaks, self._tolerances)
-        yield from (partial(self._other_seed, seed) for seed in _OTHER_SEEDS)
+        yield from (self._untouched, self._tolerances, self._other_seeds)
         for slot in self._master.answers:
             if slot.kind != "code" or slot.is_manual or not slot.cloze:
                 continue
-            for gap in slot.cloze.gaps:
+            for gap in (gap for gap in slot.cloze.gaps if gap.is_blank or essence(gap.solution)):
                 yield partial(self._left, slot, gap)
-                yield from (partial(self._known, slot, gap, known) for known in gap.known)
-                yield from (
-                    partial(self._mutant, slot, gap, mutant)
-                    for mutant in mutants(self._master, slot, gap)
-                )
+                for known in gap.known:
+                    yield partial(self._right if known.right else self._wrong, slot, gap, known)
+                for mutant in mutants(self._master, slot, gap):
+                    yield partial(self._mutant, slot, gap, mutant)
 
     def _masters_own(self) -> list[Result]:
-        if self._marker.faults:
-            return [Result(Kind.MASTER, test, key.fault) for test, key in self._marker.key.items()]
-        verdicts = self._marker.trial(solved(self._master), None)
-        return _full_marks(Kind.MASTER, verdicts, "the master's answers fail when run again")
+        if not self._marker.faults:
+            verdicts = self._marker.trial(solved(self._master), None)
+            lost, finding = _lost(verdicts), "the master's answers fail when they are run again"
+            return [Result(Kind.MASTER, test, finding * (test in lost)) for test in verdicts]
+        results = [
+            Result(Kind.MASTER, test, key.fault and f"the master fails this test: {key.fault}")
+            for test, key in self._marker.key.items()
+        ]
+        for error in self._marker.errors[:1]:  # the likely cause
+            cell = next(cell for cell in self._master.cells if error.startswith(f"{cell.name}: "))
+            cause = error.removeprefix(f"{cell.name}: ")
+            results.append(Result(Kind.MASTER, cell, f"the master stops here: {cause}"))
+        return results
 
     def _untouched(self) -> list[Result]:
-        verdicts = self._marker.trial(from_answers(self._master, {}), None)
+        verdicts = self._marker.trial(from_answers(self._master, {}), None, patience=self._patience)
         finding = "the untouched release earns points"
         return [Result(Kind.LEFT, test, finding * (v.score > 0)) for test, v in verdicts.items()]
 
@@ -79,65 +89,82 @@ class Audit:
         found = [Result(Kind.LEAK, cell, text, line) for cell, line, text in leaks(self._master)]
         leaky = {result.cell for result in found}
         cells = (*self._master.answers, *self._master.tests)
-        return found + [Result(Kind.LEAK, cell) for cell in cells if cell not in leaky]
+        return [*dict.fromkeys(found), *(Result(Kind.LEAK, c) for c in cells if c not in leaky)]
 
     def _tolerances(self) -> list[Result]:
-        found = [
-            Result(Kind.STEADY, test, finding)
-            for test, key in self._marker.key.items()
-            for finding in knife_edges(list(key.checks))
-        ]
+        edges = {test: [*knife_edges(key.checks)] for test, key in self._marker.key.items()}
         if tighter := with_tighter_asserts(self._master):
             with closing(Marker(tighter, self._marker.files, self._executor)) as marker:
-                edge = "the master only just meets a tolerance: "
-                found += [
-                    Result(Kind.STEADY, t, edge + k.fault) for t, k in marker.key.items() if k.fault
-                ]
-        return found
+                for test, key in marker.key.items():
+                    if key.fault:
+                        finding = f"the master only just passes; a little tighter fails {key.fault}"
+                        edges[self._master.cells[test.index]].append(finding)
+        return [Result(Kind.STEADY, test, each) for test in edges for each in edges[test] or [""]]
 
-    def _other_seed(self, seed: int) -> list[Result]:
-        verdicts = self._marker.trial(solved(self._master), None, seed=seed)
-        return _full_marks(
-            Kind.STEADY, verdicts, f"the master's answers fail under random seed {seed}"
-        )
+    def _other_seeds(self) -> list[Result]:
+        work = solved(self._master)
+        lost = {seed: _lost(self._marker.trial(work, None, seed=seed)) for seed in _OTHER_SEEDS}
+        results = []
+        for test in self._master.tests:
+            seeds = ", ".join(str(seed) for seed in lost if test in lost[seed])
+            finding = (
+                seeds and f"the master's answers lose points with another random seed: {seeds}"
+            )
+            results.append(Result(Kind.STEADY, test, finding))
+        return results
 
     def _left(self, slot: MasterCell, gap: Gap) -> list[Result]:
-        lost = _lost(self._try(slot, gap, BLANK if gap.is_blank else "raise NotImplementedError()"))
-        return [
-            Result(Kind.LEFT, slot, "" if lost else "leaving this empty costs nothing", gap.line)
-        ]
+        finding = "" if self._matters(slot, gap) else "leaving this empty costs nothing"
+        return [Result(Kind.LEFT, slot, finding, gap.line)]
 
-    def _known(self, slot: MasterCell, gap: Gap, known: Known) -> list[Result]:
-        name = known.text.split("\n")[0]
-        if known.right:
-            assert slot.cloze
-            work = solved(self._master, {slot: slot.cloze.fill({gap: known.text})})
-            lost = _lost(dict(self._marker.mark(work).verdicts))
-            finding = f"the right answer {name} loses points in {lost[0].name}" if lost else ""
-            return [Result(Kind.RIGHT, slot, finding, known.line)]
-        verdicts = self._try(slot, gap, known.text)
-        hints = [miss.hint for verdict in verdicts.values() for miss in verdict.misses]
+    def _right(self, slot: MasterCell, gap: Gap, known: Known) -> list[Result]:
+        verdicts = self._try(slot, gap, known.text, patience=math.inf)
         finding = ""
+        if lost := _lost(verdicts):
+            finding = f"the right answer {_short(known.text)} loses points in {lost[0].name}"
+            for miss in verdicts[lost[0]].misses[:1]:
+                finding += f" ({miss.label}: {_short(miss.produced)})"
+        return [Result(Kind.RIGHT, slot, finding, known.line)]
+
+    def _wrong(self, slot: MasterCell, gap: Gap, known: Known) -> list[Result]:
+        verdicts = self._try(slot, gap, known.text, patience=self._patience)
+        problem = ""
         if not _lost(verdicts):
-            finding = f"the wrong answer {name} keeps full marks"
-        elif not known.hint or known.hint not in hints:
-            finding = f"the wrong answer {name} draws no hint of its own"
+            problem = "keeps full marks"
+        elif not known.hint:
+            problem = "has no hint"
+        elif all(known.hint != miss.hint for each in verdicts.values() for miss in each.misses):
+            problem = "does not draw its hint"
+        finding = problem and f"the wrong answer {_short(known.text)} {problem}"
         return [Result(Kind.WRONG, slot, finding, known.line)]
 
     def _mutant(self, slot: MasterCell, gap: Gap, mutant: Mutant) -> list[Result]:
-        finding = "" if _lost(self._try(slot, gap, mutant.text)) else f"survives: {mutant.change}"
-        return [Result(Kind.MUTANT, slot, finding, mutant.line)]
+        if _lost(self._try(slot, gap, mutant.text, patience=self._patience)):
+            return [Result(Kind.MUTANT, slot, "", mutant.line)]
+        if not self._matters(slot, gap):
+            return []  # every mutant survives, and `_left` says why
+        return [Result(Kind.MUTANT, slot, f"survives: {mutant.change}", mutant.line)]
 
-    def _try(self, slot: MasterCell, gap: Gap, text: str) -> Verdicts:
-        # Only its own part counts: second marking would give back what later parts lose.
+    def _matters(self, slot: MasterCell, gap: Gap) -> bool:
+        empty = BLANK if gap.is_blank else "raise NotImplementedError()"
+        return bool(_lost(self._try(slot, gap, empty, patience=self._patience)))
+
+    def _try(self, slot: MasterCell, gap: Gap, text: str, *, patience: float) -> Verdicts:
+        """Only its own part counts, since second marking gives back what later parts lose."""
         assert slot.cloze
         work = solved(self._master, {slot: slot.cloze.fill({gap: text})})
-        return self._marker.trial(work, slot.part, patience=self._patience)
+        # Most changes show in their own question, and then the rest need not be run.
+        for question in (q for q in self._master.questions if slot in q.answers):
+            start = Rebuilt(work.cells[: question.tests[-1].index + 1])
+            if _lost(verdicts := self._marker.trial(start, slot.part, patience=patience)):
+                return verdicts
+        return self._marker.trial(work, slot.part, patience=patience)
 
 
 def _lost(verdicts: Verdicts) -> list[MasterCell]:
     return [test for test, verdict in verdicts.items() if verdict.score < (test.points or 0)]
 
 
-def _full_marks(kind: Kind, verdicts: Verdicts, finding: str) -> list[Result]:
-    return [Result(kind, test, finding if test in _lost(verdicts) else "") for test in verdicts]
+def _short(text: str) -> str:
+    first, *rest = text.strip().split("\n")
+    return first[:_LONGEST] + " ..." * bool(rest or first[_LONGEST:])

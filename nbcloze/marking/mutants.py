@@ -1,40 +1,56 @@
 """Plausible wrong answers, made by changing one thing in a gap's solution."""
 
 import ast
-import random
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
-from rapidfuzz import process
+from rapidfuzz.fuzz import ratio
 
+from nbcloze.files import digest
 from nbcloze.notebooks.cloze import Gap
-from nbcloze.notebooks.master import Master, MasterCell
-from nbcloze.notebooks.python import canonical, parse
+from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell
+from nbcloze.notebooks.python import canonical, essence, parse, reads, squeeze, without_comments
 
-_MOST_OF_A_BLANK, _MOST_OF_A_BLOCK = 10, 20
+_MOST_A_LINE, _MOST_A_GAP = 10, 30
 _NEAREST = 3
-_SIBLINGS = [
-    group.split()
-    for group in (
-        "head tail sample describe",
-        "dropna ffill bfill drop_duplicates",
-        "mean median sum std",
-        "min max",
-        "argmin argmax",
-        "idxmin idxmax",
-        "nlargest nsmallest",
-        "any all",
-        "exp log sqrt",
-        "floor ceil",
-        "zeros ones",
-        "fit fit_transform transform",
-        "predict predict_proba",
-        "corr cov",
-        "lower upper",
-        "append extend",
-        "keys values",
-    )
-]
+_ALIKE = 65  # per cent, for two names that share no word
+_SAME = re.compile(r"#\s*SAME:([^#]*)")
+
+
+def _groups(text: str) -> list[list[str]]:
+    return [group.split() for group in text.split(",")]
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_FUNCTIONS = _groups("min max sum len, any all, floor ceil, exp log sqrt, sin cos")
+_METHODS = _groups(
+    """head tail sample describe, dropna ffill bfill drop_duplicates, value_counts count nunique,
+    mean median sum std, min max, argmin argmax, idxmin idxmax, nlargest nsmallest, any all,
+    exp log sqrt, sin cos, floor ceil, zeros ones, hstack vstack, corr cov, fit transform,
+    predict predict_proba, lower upper, startswith endswith, append extend, keys values"""
+)
+_SETTINGS = _groups("linear poly rbf, index columns all, random k-means++, left right inner outer")
+_DROPPED = _names("abs sorted reversed sqrt")  # calls that a student may forget
+_SYMMETRIC = _names(
+    """min max minimum maximum add multiply dot gcd lcm hypot dist isclose allclose array_equal
+    logical_and logical_or accuracy_score f1_score mean_squared_error mean_absolute_error"""
+)
+_SIGNLESS = _names("abs fabs absolute square norm hypot count_nonzero")
+# In a block these are the student's own choice, so no test should depend on them.
+_FREE_CALLS = _names(
+    """print display warn seed manual_seed default_rng RandomState Random figure legend grid title
+    suptitle xlabel ylabel set_title set_xlabel set_ylabel show tight_layout"""
+)
+_FREE_KEYWORDS = _names(
+    """random_state seed verbose n_jobs figsize dpi color cmap marker linestyle linewidth fontsize
+    label title xlabel ylabel"""
+)
 _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.Add: (ast.Sub,),
     ast.Sub: (ast.Add,),
@@ -57,92 +73,213 @@ _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.NotIn: (ast.In,),
 }
 _ORDER_MATTERS = (ast.Sub, ast.Div, ast.FloorDiv, ast.Pow, ast.Mod, ast.MatMult)
+_FUNCTION = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_COMPREHENSION = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 @dataclass(frozen=True)
 class Mutant:
     text: str  # for the whole gap
-    line: int
-    change: str
+    line: int  # in the master's cell
+    old: str
+    new: str
+
+    @property
+    def change(self) -> str:
+        return " ".join(f"{self.old} -> {self.new}".split())
 
 
 def mutants(master: Master, slot: MasterCell, gap: Gap) -> list[Mutant]:
-    """Those that the master does not already declare, the same ones on every call."""
-    assert slot.cloze
-    source = slot.solved
-    if not master.is_python or not (tree := parse(source)):
+    """Those that the master does not already account for, the same ones on every call."""
+    if not master.is_python or not (tree := parse(slot.solved)):
         return []
-    start = slot.cloze.fill({gap: "\0"}).index("\0")
-    end = len(source) - len(slot.cloze.fill({gap: "\0"}).partition("\0")[2])
+    # Chosen first, so that declaring one survivor never brings up another.
+    chosen = _spread(_all_mutants(master, slot, gap, tree))
+    known = {canonical(known.text) for known in gap.known}
+    same = _declared_same(slot.source)
+    return [
+        mutant
+        for mutant in chosen
+        if canonical(mutant.text) not in known
+        and same[mutant.line].isdisjoint((squeeze(mutant.change), "*"))
+    ]
+
+
+def source_lines(slot: MasterCell, gap: Gap) -> list[int]:
+    """The number in the cell of each line of the gap. Known answers may lie between them."""
+    if gap.is_blank:
+        return [gap.line]
+    below = enumerate(slot.source.split("\n")[gap.line - 1 :], gap.line)
+    return [
+        next((number for number, text in below if text.strip() == line.strip()), gap.line)
+        for line in gap.solution.split("\n")
+    ]
+
+
+def _all_mutants(master: Master, slot: MasterCell, gap: Gap, tree: ast.Module) -> list[Mutant]:
+    assert slot.cloze
+    source, numbers = slot.solved, source_lines(slot, gap)
+    before, _, after = slot.cloze.fill({gap: "\0"}).partition("\0")
+    start, end = len(before), len(source) - len(after)
+    found: dict[str, Mutant] = {}
     mutator = _Mutator(master, slot, tree)
-    seen = {canonical(text) for text in (gap.solution, *(known.text for known in gap.known))}
-    found = []
-    for first, last, new in mutator.changes():
+    for node, new in mutator.changes(everywhere=gap.is_blank):
+        first, last = mutator.span(node)
         changed = source[:first] + new + source[last:]
-        tail = len(source) - end
-        inside = changed.startswith(source[:start]) and changed.endswith(source[end:])
+        inside = changed.startswith(before) and changed.endswith(after)
         if not inside or first >= end or last <= start or not parse(changed):
             continue
-        text = changed[start : len(changed) - tail].replace(f"\n{gap.indent or ''}", "\n")
-        if text.strip() and canonical(text) not in seen:
-            seen.add(canonical(text))
-            line = gap.line + source.count("\n", start, max(first, start))
-            old, new = (gap.solution, text) if gap.is_blank else (source[first:last], new)
-            found.append(Mutant(text, line, f"{old} -> {new}"))
-    most = _MOST_OF_A_BLANK if gap.is_blank else _MOST_OF_A_BLOCK
-    return random.Random(0).sample(found, most) if len(found) > most else found
+        text = changed[start : len(changed) - len(after)].replace(f"\n{gap.indent or ''}", "\n")
+        line = numbers[source.count("\n", start, max(first, start))]
+        change = (gap.solution, text) if gap.is_blank else mutator.describe(node, new)
+        if text.strip() and canonical(text) != canonical(gap.solution):
+            found.setdefault(canonical(text), Mutant(text, line, *map(without_comments, change)))
+    if gap.is_blank and not found:  # it still shows whether any test depends on the blank
+        text = "None" if parse(f"{before}None{after}") else "something_else"
+        return [Mutant(text, gap.line, gap.solution, text)] * (text != gap.solution)
+    return [*found.values()]
+
+
+def _spread(found: list[Mutant]) -> list[Mutant]:
+    """A limited number, from each line in turn and within a line from each place in turn."""
+    shuffled = sorted(found, key=lambda mutant: (mutant.line, digest(mutant.change.encode())))
+    lines = [_in_turn(_grouped(line, "old"))[:_MOST_A_LINE] for line in _grouped(shuffled, "line")]
+    return _in_turn(lines)[: max(_MOST_A_GAP, len(lines))]
+
+
+def _grouped(found: list[Mutant], field: str) -> list[list[Mutant]]:
+    groups = defaultdict(list)
+    for mutant in found:
+        groups[getattr(mutant, field)].append(mutant)
+    return [*groups.values()]
+
+
+def _in_turn(groups: list[list[Mutant]]) -> list[Mutant]:
+    return [mutant for mutant in chain(*zip_longest(*groups)) if mutant]
+
+
+def _declared_same(source: str) -> defaultdict[int, set[str]]:
+    """What `# SAME:` says of each line of code, beside it or below it."""
+    same, above = defaultdict[int, set[str]](set), 0
+    for number, line in enumerate(source.split("\n"), 1):
+        above = number if essence(line) else above
+        same[above] |= set(map(squeeze, _SAME.findall(line)))
+    return same
 
 
 class _Mutator:
     def __init__(self, master: Master, slot: MasterCell, tree: ast.Module) -> None:
         self.source, self.tree = slot.solved, tree
         self.lines = self.source.split("\n")
-        earlier = [parse(c.solved) for c in master.cells[: slot.index] if c.kind == "code"]
-        self.earlier = [node for tree in earlier if tree for node in ast.walk(tree)]
+        cells = (c for c in master.cells[: slot.index] if c.kind == "code" and c.id != GUARD_ID)
+        self.earlier = [*filter(None, (parse(cell.solved) for cell in cells))]
+        self.parents = {c: node for node in ast.walk(tree) for c in ast.iter_child_nodes(node)}
 
-    def changes(self) -> Iterator[tuple[int, int, str]]:
-        """Each a range of the source, and what to put there."""
-        callees = {node.func for node in ast.walk(self.tree) if isinstance(node, ast.Call)}
-        quoted = {
-            n for f in ast.walk(self.tree) if isinstance(f, ast.JoinedStr) for n in ast.walk(f)
-        }
+    def changes(self, *, everywhere: bool) -> Iterator[tuple[ast.AST, str]]:
+        """Each a piece of the code, and what to put in its place."""
         for node in ast.walk(self.tree):
-            if isinstance(node, ast.expr | ast.AugAssign) and node not in quoted:
-                first, last = self.span(node)
-                for text in self.variants(node, is_callee=node in callees):
-                    yield first, last, text
+            around = [node, *self.ancestors(node)]
+            if any(isinstance(each, ast.JoinedStr) for each in around):
+                continue  # Python 3.11 does not give true positions inside an f-string
+            if isinstance(node, ast.expr | ast.stmt) and (
+                everywhere or not any(map(self.is_free, around))
+            ):
+                yield from ((node, text) for text in self.variants(node))
 
-    def variants(self, node: ast.expr | ast.AugAssign, *, is_callee: bool) -> Iterator[str]:
+    def describe(self, node: ast.AST, new: str) -> tuple[str, str]:
+        """Before and after, with enough code around to tell the place from others on its line."""
+        line, (first, last) = (
+            without_comments(self.lines[vars(node)["lineno"] - 1]),
+            self.span(node),
+        )
+        for shown in (node, *self.ancestors(node)):
+            if not hasattr(shown, "lineno"):
+                continue
+            places = re.findall(rf"(?<!\w){re.escape(self.text(shown))}(?!\w)", line)
+            if len(places) < 2 or isinstance(shown, ast.stmt):
+                break
+        start, end = self.span(shown)
+        if shown is not node and "\n" in self.text(shown):
+            return self.text(node), new
+        return self.text(shown), self.source[start:first] + new + self.source[last:end]
+
+    def is_free(self, node: ast.AST) -> bool:
+        parent = self.parents.get(node)
+        if node in (getattr(parent, "annotation", None), getattr(parent, "returns", None)):
+            return True
         match node:
-            case ast.Constant(value=bool(flag)):
-                yield str(not flag)
-            case ast.Constant(value=int(number)):
-                yield from map(str, (number + 1, number - 1, number * 2))
-            case ast.Constant(value=float(number)):
-                yield from (f"{near:.6g}" for near in (number * 1.25, number / 2, number + 1))
-            case ast.Constant(value=str(text)):
-                quote = self.text(node)[-1]
-                yield from (quote + other + quote for other in _nearest(text, self.strings()))
+            case ast.Raise() | ast.Assert() | ast.Expr(value=ast.Constant()):
+                return True
+            case ast.Expr(value=ast.Call() as call) | (ast.Call() as call):
+                is_text_method = _callee(call) == "title" and not call.args
+                return _callee(call) in _FREE_CALLS and not is_text_method
+            case ast.keyword(arg=name):
+                return name in _FREE_KEYWORDS
+            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=1)):
+                # As a size, any negative number will do. As an axis, so may 1.
+                is_axis = isinstance(parent, ast.keyword) and parent.arg in ("axis", "dim")
+                return is_axis or "reshape" in map(_callee, self.ancestors(node))
+        return False
+
+    def variants(self, node: ast.expr | ast.stmt) -> Iterator[str]:
+        match node:
+            case ast.Constant():
+                yield from self.other_constants(node)
             case ast.Name(id=name, ctx=ast.Load()):
-                yield from _siblings(name)
-                if not is_callee and name in (names := self.variables(node)):
-                    yield from _nearest(name, names)
+                own, others = self.variables(node)
+                if name in own and len(own) > 1:  # in a function, its own are the likelier slip
+                    yield from _nearest(name, own)
+                elif name in own | others:
+                    alike = _alike(name, others) - {name}
+                    yield from _nearest(name, alike or others & reads(self.source))
+                else:
+                    yield from _siblings(name, [*_FUNCTIONS, *self.functions()])[:_NEAREST]
             case ast.Attribute(attr=name, ctx=ast.Load()):
-                yield from (self.text(node)[: -len(name)] + other for other in _siblings(name))
-            case ast.Call(args=[one, other, *_]):
+                owner = self.text(node)[: -len(name)]
+                yield from (owner + other for other in _siblings(name, _METHODS))
+            case ast.Call(args=[one, other, *_]) if _callee(node) not in _SYMMETRIC:
                 yield self.swapped(node, one, other)
-            case ast.UnaryOp(operand=operand):
-                yield self.text(operand)
+            case ast.Call(args=[only]) if _callee(node) in _DROPPED:
+                text = self.text(only)
+                yield text if isinstance(only, ast.Name) else f"({text})"
+            case ast.Expr(value=ast.Call()):
+                yield "pass"
+            case ast.UnaryOp(op=ast.USub() | ast.Not() | ast.Invert()):
+                yield re.sub(r"^(-|~|not)\s*", "", self.text(node))
             case ast.BinOp(left=left, op=operator, right=right):
                 yield from self.with_other_operators(node, operator, left, right)
-                if isinstance(operator, _ORDER_MATTERS):
-                    yield self.swapped(node, left, right)
+                if isinstance(operator, _ORDER_MATTERS) and not self.is_signless(node):
+                    yield ast.unparse(ast.BinOp(right, operator, left))
             case (
                 ast.Compare(left=left, ops=[operator], comparators=[right])
-                | ast.BoolOp(op=operator, values=[left, right])
+                | ast.BoolOp(op=operator, values=[left, right, *_])
                 | ast.AugAssign(target=left, op=operator, value=right)
             ):
                 yield from self.with_other_operators(node, operator, left, right)
+
+    def other_constants(self, node: ast.Constant) -> Iterable[str]:
+        match node.value:
+            case bool(flag):
+                return [str(not flag)]
+            case int(number):
+                return map(str, (number + 1, number - 1, number * 2))
+            case float(number):
+                nearby = (number * 1.25, number / 2, number + 1)
+                return (f"{near:.6g}" for near in nearby if near != number)
+            case str(text):
+                quote = self.text(node)[-1]
+                others = _siblings(text, _SETTINGS) or _nearest(text, _alike(text, self.strings()))
+                return (quote + other + quote for other in others)
+        return ()
+
+    def is_signless(self, node: ast.BinOp) -> bool:
+        """Whether it is a difference whose sign is thrown away."""
+        match node.op, self.parents[node]:
+            case ast.Sub(), ast.BinOp(op=ast.Pow(), right=ast.Constant(value=2)):
+                return True
+            case ast.Sub(), parent:
+                return _callee(parent) in _SIGNLESS
+        return False
 
     def with_other_operators(
         self, node: ast.AST, operator: ast.AST, left: ast.expr, right: ast.expr
@@ -157,16 +294,30 @@ class _Mutator:
         source = self.source
         return source[first:a] + source[c:d] + source[b:c] + source[a:b] + source[d:last]
 
-    def variables(self, place: ast.expr) -> set[str]:
-        own = [n for n in ast.walk(self.tree) if getattr(n, "lineno", place.lineno) < place.lineno]
-        stored = [
-            n for n in (*self.earlier, *own) if isinstance(getattr(n, "ctx", None), ast.Store)
-        ]
-        names = {node.id for node in stored if isinstance(node, ast.Name)}
-        return names | {node.arg for node in own if isinstance(node, ast.arg)}
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while parent := self.parents.get(node):
+            yield (node := parent)
+
+    def variables(self, place: ast.expr) -> tuple[set[str], set[str]]:
+        """Those that have a value at this place: the local ones, and the notebook's."""
+        own, others = set[str](), {name.id for tree in self.earlier for name in _assigned(tree)}
+        for scope in self.ancestors(place):
+            above = {name.id for name in _assigned(scope) if name.lineno < place.lineno}
+            if isinstance(scope, _COMPREHENSION) and place not in ast.walk(scope.generators[0]):
+                own |= {name.id for each in scope.generators for name in _assigned(each)}
+            elif isinstance(scope, _FUNCTION):
+                own |= above | {n.arg for n in ast.walk(scope.args) if isinstance(n, ast.arg)}
+            elif isinstance(scope, ast.Module):
+                others |= above
+        return own - {"self"}, others
+
+    def functions(self) -> Iterator[list[str]]:
+        """Those that each earlier cell defines."""
+        for tree in self.earlier:
+            yield [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
 
     def strings(self) -> set[str]:
-        nodes = (*self.earlier, *ast.walk(self.tree))
+        nodes = (node for tree in (*self.earlier, self.tree) for node in ast.walk(tree))
         values = (node.value for node in nodes if isinstance(node, ast.Constant))
         return {text for text in values if isinstance(text, str) and text.isidentifier()}
 
@@ -184,12 +335,34 @@ class _Mutator:
         )
 
 
-def _siblings(name: str) -> list[str]:
-    return [other for group in _SIBLINGS if name in group for other in group if other != name]
+def _assigned(scope: ast.AST) -> Iterator[ast.Name]:
+    """Where a scope, and none within it, gives values to its variables."""
+    for node in ast.iter_child_nodes(scope):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id != "_":
+            yield node
+        elif not isinstance(node, (*_FUNCTION, *_COMPREHENSION, ast.ClassDef)):
+            yield from _assigned(node)
+
+
+def _callee(node: ast.AST) -> str:
+    match node:
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            return name
+    return ""
+
+
+def _siblings(name: str, groups: list[list[str]]) -> list[str]:
+    return [other for group in groups if name in group for other in group if other != name]
+
+
+def _alike(name: str, others: set[str]) -> set[str]:
+    """Those that could be taken for this one."""
+    words = {*name.split("_")} - {""}
+    return {each for each in others if words & {*each.split("_")} or ratio(name, each) >= _ALIKE}
 
 
 def _nearest(name: str, others: set[str]) -> list[str]:
-    return [match[0] for match in process.extract(name, sorted(others - {name}), limit=_NEAREST)]
+    return sorted(others - {name}, key=lambda other: (-ratio(name, other), other))[:_NEAREST]
 
 
 def _symbol(operator: ast.AST) -> str:
