@@ -78,14 +78,15 @@ def write_facts(session: Session, kind: str, assignment: str, values: Mapping[st
 
 
 def _create_tables(connection: sql.Connection) -> None:
-    tables = sql.inspect(connection).get_table_names()
-    if _FACTS.name in tables:
+    if sql.inspect(connection).has_table(_FACTS.name):
         return
-    if "assignment" not in tables:
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")  # two first commands may start together
+    if not sql.inspect(connection).has_table("assignment"):
         # nbgrader would do this by running `alembic`, which is on PATH only in an activated venv.
         from alembic.migration import MigrationContext
         from alembic.script import ScriptDirectory
 
         MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
     api.Base.metadata.create_all(connection)
-    _FACTS.create(connection)
+    _FACTS.create(connection, checkfirst=True)

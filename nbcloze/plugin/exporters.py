@@ -1,6 +1,7 @@
 """nbgrader's converters give each notebook to an exporter. Ours answer with nbcloze's own work.
 
-A converter makes its exporter before it deletes anything, so that is when we refuse.
+A converter deletes the last result before it converts, and again if that fails. It makes its
+exporter first, so that is when we refuse, or take a folder off its list.
 """
 
 import weakref
@@ -18,10 +19,11 @@ from nbcloze.course.grader import Grader
 from nbcloze.course.release import check_runs, release_text
 from nbcloze.course.running import master_engine, student_engine
 from nbcloze.errors import NbclozeError
+from nbcloze.files import copy_into, remove_tree
 from nbcloze.observer import Observer
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.course import Course
-from nbcloze.records.standing import standings, store_lateness
+from nbcloze.records.standing import Standing, standings, store_lateness
 
 
 class _Log(Observer):
@@ -38,17 +40,25 @@ class _Adapter(Exporter):
         self.converter, self.observer = parent, _Log(parent.log)
         with self._errors_logged():
             self.course = Course(parent.coursedir, parent.config)
-            paths = (notebooks[0] for notebooks in parent.assignments.values())
-            tags = (parent.init_single_notebook_resources(path)["nbgrader"] for path in paths)
-            names = {each["assignment"] for each in tags}
-            self.assignments = {name: Assignment(self.course, name) for name in sorted(names)}
+            self._tags = {
+                folder: parent.init_single_notebook_resources(notebooks[0])["nbgrader"]
+                for folder, notebooks in sorted(parent.assignments.items())
+            }
+            names = sorted({tags["assignment"] for tags in self._tags.values()})
+            self.assignments = {name: Assignment(self.course, name) for name in names}
             self.begin()
 
     def begin(self) -> None:
-        pass
+        raise NotImplementedError
 
     def text(self, assignment: Assignment, student: str, notebook: str) -> str:
         raise NotImplementedError
+
+    def folders(self) -> Iterator[tuple[str, Assignment, str]]:
+        """Each that the converter means to read, with its assignment and student."""
+        for folder, tags in self._tags.items():
+            if tags["student"] not in self.course.excluded:
+                yield folder, self.assignments[tags["assignment"]], tags["student"]
 
     def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
         tags = resources["nbgrader"]
@@ -78,32 +88,62 @@ class ReleaseExporter(_Adapter):
                 prepare(assignment, self.observer)
 
     def text(self, assignment: Assignment, student: str, notebook: str) -> str:
+        # nbgrader has copied the other files: a `.git` too, but nothing from a linked folder.
+        folder = assignment.folder("release")
+        for path in [path for path in folder.rglob("*") if self.course.is_ignored(path.name)]:
+            remove_tree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        missed = [name for name in assignment.files if not (folder / name).exists()]
+        copy_into(folder, {name: assignment.files[name].content for name in missed})
         return release_text(next(each for each in assignment.masters if each.name == notebook))
 
 
 class AutogradeExporter(_Adapter):
     def begin(self) -> None:
-        self._open = ExitStack()
-        weakref.finalize(self, self._open.close)  # a converter never says that it has finished
-        self._engine = self._open.enter_context(closing(student_engine(self.course, 1)))
-        self._graders: dict[Assignment, Grader] = {}
-        self._latest: tuple[Assignment, str] | None = None
-        with self.course.locked(self.observer.say):
-            self._structures = {a: prepare(a, self.observer) for a in self.assignments.values()}
+        with ExitStack() as stack:
+            engine = stack.enter_context(closing(student_engine(self.course, 1)))
+            self._graders = {
+                each: stack.enter_context(closing(Grader(each, engine)))
+                for each in self.assignments.values()
+            }
+            for fault in (fault for each in self._graders.values() for fault in each.faults):
+                self.observer.say(f"The master fails: {fault}")
+            with self.course.locked(self.observer.say):
+                self._structures = {each: prepare(each, self.observer) for each in self._graders}
+            self._waiting = set(self._left_to_nbgrader())
+            if self._waiting:
+                # A converter never says that it has finished, and it may skip students.
+                self._close = weakref.finalize(self, stack.pop_all().close)
 
     def text(self, assignment: Assignment, student: str, notebook: str) -> str:
         # We are asked twice for each notebook, and grade all of a student's at the first.
-        if self._latest != (assignment, student):
-            self._grade(assignment, student)
-            self._latest = assignment, student
-        return (assignment.folder("autograded", student) / f"{notebook}.ipynb").read_text()
+        if (assignment, student) in self._waiting:
+            self._waiting.remove((assignment, student))
+            try:
+                self._grade(assignment, student)
+            finally:
+                if not self._waiting:
+                    self._close()  # formgrader lives on, and should not keep a template
+        return (assignment.folder("autograded", student) / f"{notebook}.ipynb").read_text("utf-8")
+
+    def _left_to_nbgrader(self) -> Iterator[tuple[Assignment, str]]:
+        """It would fail on a renamed notebook or an odd timestamp, so those are graded here."""
+        for folder, assignment, student in self.folders():
+            if self._suits_nbgrader(folder, assignment):
+                yield assignment, student
+                continue
+            del self.converter.assignments[folder]
+            if self.converter.force or not standings(assignment, student)[0].is_current:
+                self._grade(assignment, student)
+
+    def _suits_nbgrader(self, folder: str, assignment: Assignment) -> bool:
+        try:
+            self.course.directory.get_existing_timestamp(folder)
+        except (AttributeError, OverflowError, ValueError):  # the first is a slip in its report
+            return False
+        found = self.converter.assignments[folder]
+        return any(Path(path).stem in assignment.notebooks for path in found)
 
     def _grade(self, assignment: Assignment, student: str) -> None:
-        if assignment not in self._graders:
-            grader = self._open.enter_context(closing(Grader(assignment, self._engine)))
-            self._graders[assignment] = grader
-            for fault in grader.faults:
-                self.observer.say(f"The master fails: {fault}")
         with self.course.locked(self.observer.say):
             (before,) = standings(assignment, student)
             assert before.hand_in
@@ -112,16 +152,24 @@ class AutogradeExporter(_Adapter):
             store_lateness(assignment, [after])
         for reason in after.held:
             self.observer.say(f"{student} is held for staff: {reason}")
-        if Path(max(self.converter.assignments)) == before.hand_in.folder:
-            self._open.close()  # formgrader lives on, and should not keep a template
 
 
 class FeedbackExporter(_Adapter):
     extension = ".html"
 
+    def begin(self) -> None:
+        self._current: dict[tuple[Assignment, str], Standing] = {}
+        for folder, assignment, student in self.folders():
+            known = standings(assignment, student)
+            if known and known[0].is_current:
+                self._current[assignment, student] = known[0]
+                store_lateness(assignment, known)
+            else:
+                del self.converter.assignments[folder]
+                self.observer.say(f"{student}'s {assignment.name} is out of date, and is skipped.")
+        if not self.converter.assignments:
+            raise NbclozeError("No grading is up to date. Run `nbcloze grade` first.")
+
     def text(self, assignment: Assignment, student: str, notebook: str) -> str:
-        known = standings(assignment, student)
-        if not known or not known[0].is_current:
-            raise NbclozeError(f"{student}'s {assignment.name} is out of date. Grade it first.")
-        store_lateness(assignment, known)
-        return page_html(known[0], notebook, read_graded(known[0], notebook))
+        standing = self._current[assignment, student]
+        return page_html(standing, notebook, read_graded(standing, notebook))

@@ -18,8 +18,11 @@ class MakeInert(Preprocessor):
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         if "submission_id" not in resources:  # not formgrader's page
             return nb, resources
+        if resources.get("inert"):  # formgrader reads the settings often, and may list us twice
+            return nb, resources
+        resources["inert"] = True
         ours = nb.metadata.get("nbcloze", {})
-        remarks = [f"Held: {ours['held']}."] if ours.get("held") else []
+        remarks = [_held(ours["held"], "every cell")] if ours.get("held") else []
         cells = _remarks([*remarks, *ours.get("repairs", ())])
         for cell in nb.cells:
             cells += [_inert(cell), *_remarks(list(_about(cell.metadata.get("nbcloze", {}))))]
@@ -44,22 +47,27 @@ def _about(ours: Any) -> Iterator[str]:
     yield from ours.get("notes", ())
     verdict = ours.get("verdict", {})
     if verdict.get("held"):
-        yield f"Held: {verdict['held']}."
+        yield _held(verdict["held"], "this cell")
     if verdict.get("alone"):
         yield "This part was marked on its own, after the master's earlier parts."
     for miss in verdict.get("misses", ()):
         yield f"Missed: {miss['label']}: {miss['produced']}"
 
 
+def _held(reason: str, cells: str) -> str:
+    return f"Held when it was graded: {reason}. Enter a score for {cells} to lift the hold."
+
+
 def _remarks(texts: list[str]) -> list[NotebookNode]:
+    if not texts:
+        return []
     items = Markup().join(Markup("<li>{}</li>").format(text) for text in texts)
-    return [_as_cell(Markup('<ul class="alert alert-warning">{}</ul>').format(items), {})][
-        : len(texts)
-    ]
+    return [_as_cell(Markup('<ul class="alert alert-warning">{}</ul>').format(items), {})]
 
 
 def _as_cell(html: str, metadata: Any) -> NotebookNode:
     # On one line, Markdown leaves it alone: after an empty line it would start reading again.
-    line = str(html).replace("\r", "").replace("\n", "&#10;")
+    # And nbconvert's search for links takes time squared in a line's brackets.
+    line = str(html).replace("\r", "").replace("\n", "&#10;").replace("[", "&#91;")
     cell: NotebookNode = v4.new_markdown_cell(f"<div>{line}</div>", metadata=metadata)
     return cell

@@ -1,8 +1,10 @@
 """`nbgrader_config.py`, and the settings that nbcloze adds to it. See docs/settings.md."""
 
 import logging
+import re
 import sys
 import traceback
+from contextlib import chdir
 from dataclasses import fields
 from pathlib import Path
 from typing import TypeVar
@@ -55,17 +57,27 @@ def load_config(root: Path) -> Config:
     if str(root) not in sys.path:
         sys.path.append(str(root))  # where a course keeps its own plugins
     config = Config()
-    for folder in (*reversed(jupyter_config_path()), str(root)):
-        if (file := Path(folder, CONFIG_FILE)).is_file():
-            try:
-                loader = PyFileConfigLoader(file.name, folder, log=logging.getLogger(__name__))
-                config.merge(loader.load_config())
-            except Exception as error:
-                frames = traceback.extract_tb(error.__traceback__)
-                lines = [f", line {f.lineno}" for f in frames if Path(f.filename) == file]
-                place = f"{file}{lines[-1] if lines else ''}"
-                raise NbclozeError(f"{place}: {type(error).__name__}: {error}") from None
+    with chdir(root):  # nbgrader runs there, so that is where a file's relative paths start
+        for folder in (*reversed(jupyter_config_path()), root):
+            config.merge(_read(Path(folder, CONFIG_FILE)))
+        if (named := Path(config.CourseDirectory.get("root", "")).resolve()) != root.resolve():
+            config.merge(_read(named / CONFIG_FILE))
+    if path := re.fullmatch("sqlite:///(.+)", str(config.CourseDirectory.get("db_url", ""))):
+        config.CourseDirectory.db_url = f"sqlite:///{named / path[1]}"
     return config
+
+
+def _read(file: Path) -> Config:
+    if not file.is_file():
+        return Config()
+    log = logging.getLogger(__name__)
+    try:
+        return PyFileConfigLoader(file.name, str(file.parent), log=log).load_config()
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {f.lineno}" for f in frames if Path(f.filename) == file]
+        place = f"{file}{lines[-1] if lines else ''}"
+        raise NbclozeError(f"{place}: {type(error).__name__}: {error}") from None
 
 
 def read_settings(kind: type[_Settings], config: Config) -> _Settings:
