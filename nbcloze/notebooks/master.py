@@ -204,7 +204,7 @@ def _check_cell(cell: Node, markers: Markers) -> None:
     markers.check(source)
     for region, allowed, home in (
         (markers.solution, tags.get("solution"), "an answer cell"),
-        (markers.hidden, tags.get("grade"), "an Autograder tests cell"),
+        (markers.hidden, tags.get("grade"), "an Autograded tests cell"),
         (markers.scheme, tags.get("task"), "a Manually graded task cell"),
     ):
         if (spans := region.spans(source)) and not allowed:
