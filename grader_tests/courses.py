@@ -75,6 +75,19 @@ def small_master():
     ]
 
 
+def write_notebook(path, cells):
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    master = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
+    # Jupyter keeps a cell's id when the master is edited.
+    master.cells = [
+        cell | {"id": cell.metadata.get("nbgrader", {}).get("grade_id") or f"cell-{at}"}
+        for at, cell in enumerate(cells)
+    ]
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(master))
+    return path
+
+
 def cell_of(notebook, grade_id):
     tags = ((cell, cell["metadata"].get("nbgrader", {})) for cell in notebook["cells"])
     return next(cell for cell, own in tags if own.get("grade_id") == grade_id)
@@ -93,17 +106,7 @@ class Workspace:
             file.write(f"\n{dedent(settings)}\n")
 
     def write_master(self, cells, name="hw", notebook=None):
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        master = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
-        # Jupyter keeps a cell's id when the master is edited.
-        master.cells = [
-            cell | {"id": cell.metadata.get("nbgrader", {}).get("grade_id") or f"cell-{at}"}
-            for at, cell in enumerate(cells)
-        ]
-        path = self.root / "source" / name / f"{notebook or name}.ipynb"
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(json.dumps(master))
-        return path
+        return write_notebook(self.root / "source" / name / f"{notebook or name}.ipynb", cells)
 
     def assignment(self, name="hw"):
         return Assignment(Course.open(self.root), name)

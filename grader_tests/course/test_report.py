@@ -25,7 +25,5 @@ def test_the_report_groups_answers_and_links_to_each_page(workspace, browser_pag
         assert group in shown
     assert "half = min(___, 9)" in shown
     assert "it is empty" in shown
-    for fold in browser_page.locator("summary").all():
-        fold.click()
-    browser_page.get_by_role("row").filter(has_text="d #1").get_by_role("link").click()
+    browser_page.locator("tr", has_text="d #1").locator("a").click()
     assert "That is double." in browser_page.inner_text("body")

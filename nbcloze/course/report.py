@@ -68,8 +68,11 @@ def _row(standing: Standing, base: Path) -> StudentRow:
 
 def _parts(master: Master, marked: Sequence[Standing], named: bool) -> Iterator[PartSummary]:
     for section in master.sections:
-        outcomes = Counter(_outcome(each, master, section.marked) for each in marked)
-        yield PartSummary(f"{master.name}: {section.name}" if named else section.name, outcomes)
+        name = f"{master.name}: {section.name}" if named else section.name
+        # Apart, or a written answer would hide the tests' results until staff have marked it.
+        for title, manual in ((name, False), (f"{name} (marked by staff)", True)):
+            if cells := [cell for cell in section.marked if cell.is_manual == manual]:
+                yield PartSummary(title, Counter(_outcome(each, master, cells) for each in marked))
 
 
 def _outcome(standing: Standing, master: Master, cells: Sequence[MasterCell]) -> Outcome:

@@ -71,6 +71,13 @@ class Kernel(IPythonKernel):
             stream.relay_descriptor()
         return reply | {"nbcloze": json.dumps(answer)}  # as text, since NaN is not JSON
 
+    def _publish_execute_input(self, *args: Any) -> None:
+        """The grader knows what it sent."""
+
+    def _publish_status(self, status: str, *args: Any, **options: Any) -> None:
+        if status != "busy":  # nobody waits for it
+            super()._publish_status(status, *args, **options)
+
     def make_room_for_text(self) -> None:
         for stream in self.streams:
             stream.room = self.text_per_cell

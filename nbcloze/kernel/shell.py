@@ -10,6 +10,8 @@ from typing import Any
 from ipykernel.zmqshell import ZMQDisplayPublisher, ZMQInteractiveShell
 from traitlets import Type
 
+from nbcloze.kernel.figures import Formatter
+
 _MOST_FIGURES = 50  # of one cell
 
 
@@ -30,6 +32,11 @@ class Publisher(ZMQDisplayPublisher):
 class Shell(ZMQInteractiveShell):
     display_pub_class = Type(Publisher)
     figures = 0
+
+    def init_display_formatter(self) -> None:
+        super().init_display_formatter()
+        formatter: Any = self.display_formatter
+        formatter.formatters["image/png"] = Formatter(parent=formatter)
 
     def draw(self, wanted: bool) -> None:
         """Switch the rendering of figures and other rich output on or off."""

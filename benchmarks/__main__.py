@@ -1,0 +1,24 @@
+"""`make bench`, or `make bench ARGS="penguins commands"`. See docs/performance.md."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import cluster, commands, grading
+
+SECTIONS = {
+    "penguins": grading.penguins,
+    "peers": grading.peers,
+    "assignments": grading.other_assignments,
+    "authoring": commands.authoring,
+    "scale": commands.at_scale,
+    "cluster": cluster.ceiling,
+}
+
+if unknown := set(sys.argv[1:]) - SECTIONS.keys():
+    sys.exit(f"No section {unknown.pop()!r}. Choose from: {', '.join(SECTIONS)}")
+for name in sys.argv[1:] or SECTIONS:
+    print(f"\n## {name}", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for line in SECTIONS[name](Path(folder)):
+            print(line, flush=True)

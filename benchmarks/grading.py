@@ -1,0 +1,78 @@
+"""`nbcloze grade` against `nbgrader autograde` plus `generate_feedback`, and other peers."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.courses import STOCK_COMMANDS, make_course, stock_twin, time_stock
+from benchmarks.timing import compared, run
+
+CLASS = 200
+
+
+def penguins(folder: Path) -> Iterator[str]:
+    course = make_course(folder / "right", "penguins", CLASS)
+    ours = run(course, "nbcloze grade")
+    stock = time_stock(course, "penguins", sample=10)
+    yield f"nbgrader takes {stock.one:.1f} s for one, and {stock.each_more:.2f} s for each more"
+    yield compared(f"{CLASS} right", ours.seconds, stock.of(CLASS))
+
+    again = run(course, "nbcloze grade")
+    assert "Graded 0 now" in again.printed
+    yield compared("Nothing changed", again.seconds, _stock_rerun(course, stock.sample))
+
+    single = run(make_course(folder / "one", "penguins", 1), "nbcloze grade")
+    yield compared("One submission", single.seconds, stock.one)
+
+    course = make_course(folder / "mixed", "penguins", CLASS, "right,different,wrong")
+    ours = run(course, "nbcloze grade")
+    stock = time_stock(course, "penguins", sample=10)
+    yield compared(f"{CLASS}, a third wrong", ours.seconds, stock.of(CLASS))
+
+
+def peers(folder: Path) -> Iterator[str]:
+    """Each peer on 2 and on 8 submissions, scaled to the class."""
+    course = make_course(folder / "course", "penguins", CLASS)
+    ours = run(course, "nbcloze grade").seconds
+
+    def two_nbgraders(students: int) -> float:
+        odd, even = (
+            STOCK_COMMANDS.format("penguins", f"--student 'demo-??[{digits}]-*'")
+            for digits in ("13579", "02468")
+        )
+        twin = stock_twin(course, "penguins", students)
+        return run(twin, f"({odd}) & first=$!; {even} && wait $first").seconds
+
+    def plugged_in(students: int) -> float:
+        twin = stock_twin(course, "penguins", students)
+        shutil.copy(course / "nbgrader_config.py", twin)
+        return run(twin, STOCK_COMMANDS.format("penguins", "")).seconds
+
+    def otter(students: int) -> float:
+        script = Path(__file__).with_name("otter_side.py")
+        return run(course, f"python '{script}' penguins {students}").seconds
+
+    for peer, seconds in (
+        ("two nbgraders side by side", two_nbgraders),
+        ("otter-grader", otter),
+        ("nbgrader's commands on our engine", plugged_in),
+    ):
+        few, more = seconds(2), seconds(8)
+        yield compared(f"{CLASS} right", ours, few + (CLASS - 2) * (more - few) / 6, peer)
+
+
+def other_assignments(folder: Path) -> Iterator[str]:
+    for name, sample in (("plain", 20), ("classifiers", 5), ("logistic", 5), ("kmeans", 5)):
+        course = make_course(folder / name, name, CLASS)
+        ours = run(course, "nbcloze grade").seconds
+        yield compared(f"{CLASS} right, {name}", ours, time_stock(course, name, sample).of(CLASS))
+
+
+def _stock_rerun(course: Path, twin: Path) -> float:
+    """nbgrader skips a student whose folders exist, so copies stand in for the rest of the class."""
+    for step in ("submitted", "autograded", "feedback"):
+        model = min((twin / step).iterdir())
+        for student in (course / "submitted").iterdir():
+            if not (twin / step / student.name).exists():
+                shutil.copytree(model, twin / step / student.name)
+    return run(twin, STOCK_COMMANDS.format("penguins", "")).seconds
