@@ -1,9 +1,128 @@
 """The TA's commands that face the LMS."""
 
+from collections import Counter, defaultdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-def collect() -> None:
-    """Put an LMS download into submitted/."""
+import typer
+
+from nbcloze.cli.common import AnyName, Name, chosen, open_course
+from nbcloze.cli.terminal import FAILED, HELD, terminal
+
+if TYPE_CHECKING:
+    from nbcloze.course.collect import Collection
+    from nbcloze.course.lms.totals import Exported
+
+Roster = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        exists=True,
+        dir_okay=False,
+        help="Canvas's gradebook, Moodle's grading worksheet, or a CSV file of the class.",
+    ),
+]
 
 
-def export() -> None:
-    """Write grades or feedback for the LMS."""
+class Format(StrEnum):
+    CSV = "csv"
+    CANVAS = "canvas"
+    MOODLE = "moodle"
+    FEEDBACK = "feedback"
+
+
+def collect(
+    name: Name,
+    download: Annotated[Path, typer.Argument(metavar="ZIP_OR_DIR", exists=True)],
+    roster: Roster = None,
+) -> None:
+    """Put an LMS download into submitted/. Exits with 3 if work may have been left out."""
+    from nbcloze.course.collect import collect
+
+    (assignment,) = chosen(open_course(), name)
+    result = collect(assignment, download, roster, terminal)
+    _show_collection(result)
+    terminal.say(f"Next, run `nbcloze grade {assignment.name}`.")
+    raise typer.Exit(HELD if result.needs_attention else 0)
+
+
+def export(
+    to: Annotated[Path, typer.Option(metavar="FILE", help="A .csv file, or a .zip for feedback.")],
+    name: AnyName = None,
+    format_: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.CSV,
+    roster: Roster = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="TITLE", help="The assignment's column in Canvas.")
+    ] = None,
+    scale: Annotated[
+        bool | None, typer.Option(help="Whether to convert scores to the LMS's maximum.")
+    ] = None,
+) -> None:
+    """Write grades or feedback for the LMS. A total that is not final is left empty."""
+    if column and format_ is not Format.CANVAS:
+        raise typer.BadParameter("--column is for --format canvas.")
+    if scale is not None and format_ not in (Format.CANVAS, Format.MOODLE):
+        raise typer.BadParameter("--scale is for --format canvas or moodle.")
+    from nbcloze.course.export import export
+
+    if not (assignments := chosen(open_course(), name, submitted=True)):
+        raise typer.Exit(FAILED)
+    report = export(
+        assignments,
+        format_.value,
+        to,
+        roster_file=roster,
+        column=column,
+        scale=scale,
+        observer=terminal,
+    )
+    _show_export(report, to, "students' pages" if format_ is Format.FEEDBACK else "final scores")
+
+
+def _show_collection(result: "Collection") -> None:
+    from nbcloze.course.lms.storing import Change
+
+    for note in result.notes:
+        terminal.say(note)
+    for student, change in result.changes.items():
+        if change is Change.REPLACED:
+            terminal.say(f"{student}: {change}. The earlier attempt is in attempts/.")
+        elif change is Change.OLDER:
+            terminal.say(
+                f"{student}: this is {change}, so it is only kept in attempts/. If it should "
+                "count, move their folder out of submitted/ and collect again.",
+                "yellow",
+            )
+    ignored = defaultdict(list)
+    for each in result.left:
+        if each.harmless:
+            ignored[each.reason].append(each.path)
+        else:
+            terminal.say(f"Not collected: {each.path}: {each.reason}.", "yellow")
+    for reason, paths in ignored.items():
+        terminal.say(f"Skipped, since {reason}: {', '.join(paths)}", "dim")
+    for doubt in result.doubts:
+        terminal.say(f"In the roster, {doubt}.", "yellow")
+    if result.absent:
+        terminal.say(f"Absent: {', '.join(result.absent)}")
+    changes = Counter(result.changes.values())
+    counts = [f"{changes[change]} {change}" for change in Change if changes[change]]
+    counts += [f"{len(result.absent)} absent"] * bool(result.absent)
+    terminal.say(
+        f"Collected {result.files - len(result.left)} of the {result.files} files in this "
+        f"{result.lms} download. Students: {', '.join(counts) or 'none'}.",
+        "bold",
+    )
+
+
+def _show_export(report: "Exported", to: Path, things: str) -> None:
+    for note in dict.fromkeys(report.notes):
+        terminal.say(note)
+    for line in report.unfinished:
+        terminal.say(f"{line}.", "yellow")
+    if report.absent:
+        terminal.say(f"Absent: {', '.join(report.absent)}")
+    rest = {"unfinished": report.unfinished, "absent": report.absent}
+    counts = "".join(f"; {len(who)} {state}" for state, who in rest.items() if who)
+    terminal.say(f"Wrote {terminal.path(to)}: {report.written} {things}{counts}.", "bold")

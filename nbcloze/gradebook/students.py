@@ -7,6 +7,8 @@ import sqlalchemy as sql
 from nbgrader import api
 from sqlalchemy.orm import Session
 
+from nbcloze.gradebook.book import write_facts
+
 
 @dataclass(frozen=True)
 class Student:
@@ -36,3 +38,15 @@ def write_students(session: Session, students: Iterable[Student]) -> None:
         session.execute(sql.insert(api.Student), new)
     if old := [row for row in rows if row["id"] in known]:
         session.execute(sql.update(api.Student), old)
+
+
+def drop_submission(session: Session, assignment: str, student: str) -> None:
+    """With all its marks and comments."""
+    query = sql.select(api.SubmittedAssignment).filter_by(student_id=student)
+    query = query.join(api.Assignment).where(api.Assignment.name == assignment)
+    for submission in session.scalars(query):
+        for notebook in submission.notebooks:
+            for row in (*notebook.grades, *notebook.comments, notebook):
+                session.delete(row)
+        session.delete(submission)
+    write_facts(session, "result", assignment, {student: None})

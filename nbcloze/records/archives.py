@@ -5,12 +5,13 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from lzma import LZMAError
 from pathlib import Path, PureWindowsPath
 
 from nbcloze.errors import UnreadableError
 from nbcloze.kernel.spec import MEGABYTE
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, NotImplementedError, UnicodeError)
 _ENCRYPTED = 0x1
 
 
@@ -26,7 +27,7 @@ def open_archive(path: Path, *, most_mb: int, most_files: int) -> Iterator[zipfi
             if sum(member.file_size for member in members) > most_mb * MEGABYTE:
                 raise UnreadableError(f"it unpacks to more than the limit of {most_mb:,} MB")
             yield archive
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise UnreadableError(f"it is not a whole zip file ({error})") from None
 
 

@@ -1,0 +1,178 @@
+"""Who is in a Canvas gradebook, a Moodle grading worksheet or a plain class list."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from nbcloze.course.lms.people import Lms, Person, squash
+from nbcloze.course.lms.sheets import SEPARATORS, Sheet, parse_sheet, read_number, read_text
+from nbcloze.errors import UnreadableError
+
+_TITLE_ROWS = 30  # that may stand above the header
+_SHORTEST_WORD = 9  # for "Participant". A login such as student7 has fewer letters.
+_PARTICIPANT = re.compile(r"\D*[^\W\d]\D*(\d+)")
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
+
+# The titles that each column goes by, squashed. The first that is there counts.
+_PLAIN = {
+    "login": "username login loginid sisloginid netid userid id studentid",
+    "number": "studentid studentnumber idnumber orgdefinedid sisuserid id",
+    "user": "lmsuserid canvasid",
+    "email": "email emailaddress mail",
+    "name": "fullname name studentname student",
+    "first": "firstname givenname forename first",
+    "last": "lastname familyname surname last",
+}
+_CANVAS = {
+    "name": "student",
+    "first": "firstname",
+    "last": "lastname",
+    "user": "id",
+    "number": "sisuserid",
+    "login": "sisloginid",
+    "section": "section",
+}
+_MOODLE = {
+    "participant": "identifier",
+    "name": "fullname",
+    "login": "username",
+    "number": "idnumber",
+    "email": "emailaddress",
+    "grade": "grade",
+    "maximum": "maximumgrade",
+    "time": "lastmodifiedsubmission",
+}
+
+
+@dataclass(frozen=True)
+class Roster:
+    lms: Lms
+    sheet: Sheet
+    header: int
+    columns: Mapping[str, int]
+
+    def cell(self, row: int, column: str) -> str:
+        return self.sheet.cell(row, self.columns.get(column))
+
+    @property
+    def body(self) -> range:
+        return range(self.header + 1, len(self.sheet.rows))
+
+    @cached_property
+    def people(self) -> dict[int, Person]:
+        """By row."""
+        people = ((row, self._person(row)) for row in self.body)
+        return {row: person for row, person in people if person and not person.is_test_student}
+
+    def _person(self, row: int) -> Person | None:
+        said = {name: " ".join(self.cell(row, name).split()) for name in (*_PLAIN, "participant")}
+        first, last, name = said.pop("first"), said.pop("last"), said.pop("name")
+        name = f"{last}, {first}" if first and last else name or first or last
+        if not any(said.values()) or self.sheet.rows[row] == self.sheet.rows[self.header]:
+            return None  # an empty row, a total, or Canvas's "Points Possible" or "Muted"
+        said = {column: text.removeprefix("#") for column, text in said.items()}  # Brightspace's
+        if self.lms is Lms.CANVAS and not said["user"].isdecimal():
+            raise _spoilt(row, "ID", said["user"])
+        if self.lms is Lms.MOODLE:
+            if not (participant := _PARTICIPANT.fullmatch(said["participant"])):
+                raise _spoilt(row, "identifier", said["participant"])
+            said["participant"] = participant[1]
+            if not said["email"] and (not name or name.endswith(participant[1])):
+                return Person(participant=participant[1], anonymous=True)
+        return Person(name, **said, anonymous=False)
+
+
+def read_roster(path: Path) -> Roster:
+    try:
+        return parse_roster(read_text(path))
+    except UnreadableError as error:
+        raise UnreadableError(f"The roster {path} cannot be used: {error}.") from None
+
+
+def parse_roster(text: str) -> Roster:
+    sheets = (parse_sheet(text, separator) for separator in SEPARATORS if separator in f"{text},")
+    readings = [reading for sheet in sheets for reading in _readings(sheet)]
+    if not readings:
+        raise UnreadableError(
+            "no header was found. Give the gradebook from Canvas, the grading worksheet from "
+            "Moodle, or a CSV file with a column called id, username or email"
+        )
+    roster = max(readings, key=lambda each: (each.lms is not Lms.PLAIN, len(each.columns)))
+    if not roster.people:
+        raise UnreadableError("it lists no students")
+    _check_distinct(roster)
+    return roster
+
+
+def _readings(sheet: Sheet) -> Iterator[Roster]:
+    """One for each row that could be the header."""
+    filled = [row for row, cells in enumerate(sheet.rows) if "".join(cells).strip()]
+    for at, row in enumerate(filled[:_TITLE_ROWS]):
+        titles, body = [squash(title) for title in sheet.rows[row]], filled[at + 1 :]
+        canvas, moodle, plain = (_find(kind, titles) for kind in (_CANVAS, _MOODLE, _PLAIN))
+        if not ("participant" in moodle and moodle.keys() & {"grade", "name"}):
+            moodle = _by_layout(sheet, row, body)
+        if _is_canvas(canvas, sheet, body):
+            yield Roster(Lms.CANVAS, sheet, row, canvas)
+        elif moodle:
+            yield Roster(Lms.MOODLE, sheet, row, moodle)
+        elif plain.keys() & {"login", "number", "user", "email"}:
+            yield Roster(Lms.PLAIN, sheet, row, plain)
+
+
+def _find(kind: Mapping[str, str], titles: list[str]) -> dict[str, int]:
+    present = {column: [t for t in names.split() if t in titles] for column, names in kind.items()}
+    return {column: titles.index(found[0]) for column, found in present.items() if found}
+
+
+def _is_canvas(columns: Mapping[str, int], sheet: Sheet, body: list[int]) -> bool:
+    """A plain list can have Student, ID and Section too, but its ids are seldom numbers."""
+    if not columns.keys() >= {"user", "section"}:
+        return False
+    numbered = any(sheet.cell(row, columns["user"]).isdecimal() for row in body)
+    return bool(columns.keys() & {"login", "number"}) or ("name" in columns and numbered)
+
+
+def _by_layout(sheet: Sheet, header: int, body: list[int]) -> dict[str, int]:
+    """A Moodle worksheet in another language: the titles change, but not their order."""
+    titles = sheet.rows[header]
+    start = next(at for at, title in enumerate(titles) if title.strip())
+    if any(map(str.isdigit, titles[start])) or len(titles) < start + 5:
+        return {}
+    body = [row for row in body if sheet.cell(row, start + 1)]
+    words = {sheet.cell(row, start).rstrip("0123456789") for row in body}
+    if len(words) != 1 or not all(_PARTICIPANT.fullmatch(sheet.cell(row, start)) for row in body):
+        return {}
+    values = [{sheet.cell(row, at) for row in body} for at in range(len(titles))]
+    same = [at for at, own in enumerate(values[:-1]) if len(own) == 1 and read_number(min(own))]
+    # "Last modified (submission)" and then "Last modified (grade)" begin alike.
+    stems = [re.split("[(（]", title)[0] for title in titles]
+    twins = [at for at, stem in enumerate(stems) if stem != titles[at] and stems.count(stem) == 2]
+    if not same or same[-1] < start + 3 or not (twins or len(min(words)) >= _SHORTEST_WORD):
+        return {}
+    columns = {"participant": start, "grade": same[-1] - 1, "maximum": same[-1]}
+    emails = [at for at in range(start, same[-1]) if any(map(_EMAIL.fullmatch, values[at]))]
+    if emails:  # under blind marking, the status stands where the name would
+        columns |= {"name": start + 1, "email": emails[0]}
+    return columns | ({"time": twins[0]} if twins else {})
+
+
+def _check_distinct(roster: Roster) -> None:
+    for key in ("user", "participant", "login"):
+        first: dict[str, int] = {}
+        for row, person in roster.people.items():
+            value = getattr(person, key)
+            if value and roster.people[earlier := first.setdefault(value, row)] != person:
+                raise UnreadableError(
+                    f"rows {earlier + 1} and {row + 1} give {value!r} to different students. "
+                    "Correct or remove one"
+                )
+
+
+def _spoilt(row: int, column: str, value: str) -> UnreadableError:
+    return UnreadableError(
+        f"row {row + 1} has the {column} {value!r}, which is not as the LMS writes it. "
+        "Remove the row, or download the file again"
+    )

@@ -1,0 +1,70 @@
+"""CSV files, as spreadsheets save them and as spreadsheets will open them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from nbcloze.errors import UnreadableError
+from nbcloze.kernel.spec import MEGABYTE
+
+MAX_MB = 20
+BOM = "\ufeff"
+SEPARATORS = ",;\t|"
+
+_NUMBER = re.compile(r"\d+([.,]\d{1,2})?|\d+\.\d{4,}")  # 1,000 could be one or a thousand
+
+
+@dataclass(frozen=True)
+class Sheet:
+    rows: Sequence[Sequence[str]]
+    separator: str = ","
+    newline: str = "\r\n"
+    bom: bool = False
+
+    def cell(self, row: int, column: int | None) -> str:
+        """Empty where there is no such column: spreadsheets drop a row's last empty cells."""
+        cells = self.rows[row]
+        return cells[column].strip() if column is not None and column < len(cells) else ""
+
+    def text(self) -> str:
+        out = io.StringIO()
+        csv.writer(out, delimiter=self.separator, lineterminator=self.newline).writerows(self.rows)
+        return BOM * self.bom + out.getvalue()
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_MB * MEGABYTE:
+        raise UnreadableError(f"it is past the limit of {MAX_MB} MB")
+    try:
+        return path.read_bytes().decode()
+    except UnicodeDecodeError:
+        raise UnreadableError('it is not UTF-8 text. Save it again as "CSV UTF-8"') from None
+
+
+def parse_sheet(text: str, separator: str) -> Sheet:
+    csv.field_size_limit(MAX_MB * MEGABYTE)  # a Moodle worksheet can hold whole essays
+    lines = io.StringIO(text.removeprefix(BOM), newline="")
+    rows = list(csv.reader(lines, delimiter=separator))
+    return Sheet(rows, separator, "\r\n" if "\r" in text else "\n", text.startswith(BOM))
+
+
+def read_number(text: str) -> float | None:
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def show_number(number: float | None) -> str:
+    return "" if number is None else f"{number:.4f}".rstrip("0").removesuffix(".")
+
+
+def new_sheet(rows: Iterable[Iterable[str | float | None]]) -> Sheet:
+    """Its text stays text when a spreadsheet opens it."""
+    return Sheet([[_shown(cell) for cell in row] for row in rows])
+
+
+def _shown(cell: str | float | None) -> str:
+    if not isinstance(cell, str):
+        return show_number(cell)
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
