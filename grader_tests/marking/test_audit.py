@@ -1,6 +1,8 @@
 """Small masters, sound and weak, audited on the real engine."""
 
+import shutil
 from contextlib import closing
+from importlib.resources import files
 
 import pytest
 
@@ -94,6 +96,15 @@ def test_a_sound_plain_nbgrader_master_has_no_findings(findings):
     )
 
 
+def test_nbgraders_own_example_has_no_findings(workspace, results):
+    example = files("nbgrader") / "docs/source/user_guide/source/ps1/problem1.ipynb"
+    (folder := workspace.root / "source" / "hw").mkdir()
+    shutil.copy(example, folder)
+    found = results()
+    assert sum(each.kind is Kind.MUTANT for each in found) > 10
+    assert [each.finding for each in found if each.finding] == []
+
+
 def test_a_master_that_fails_its_own_test_is_reported_with_the_cause(findings):
     assert findings(given("data", "size = 1 / 0"), *depth(test="assert depth == size")) == [
         ("data", 0, "the master stops here: ZeroDivisionError: division by zero"),
@@ -126,6 +137,22 @@ def test_an_answer_that_only_a_later_part_tests_costs_nothing(findings):
 
 def test_survivors_are_named_by_cell_line_and_change(findings):
     assert findings(*depth(test="assert 3 <= depth <= 5")) == [("depth", 2, "survives: 3 -> 4")]
+
+
+def test_a_survivor_is_found_when_the_test_needs_a_cell_that_it_does_not_name(findings):
+    setup = given("setup", "from pathlib import Path"), given("file", "Path('data').touch()")
+    cells = depth(test="assert Path('data').exists() and 3 <= depth <= 5")
+    assert findings(*setup, *cells) == [("depth", 2, "survives: 3 -> 4")]
+
+
+def test_a_survivor_is_found_when_it_needs_a_cell_that_the_master_does_not(findings):
+    assert findings(
+        given("train", "rows_train = [1, 2]"),
+        given("held_back", "rows_test = []"),
+        given("more", "rows_test.extend([3, 4])"),
+        answer("size", block("size = len(rows_train)  # BLANK: rows_train")),
+        check("test", hidden("assert size == 2")),
+    ) == [("size", 2, "survives: rows_train -> rows_test")]
 
 
 def test_a_survivor_that_is_declared_right_is_no_finding(findings):
@@ -236,6 +263,12 @@ SOLUTION = """
 )
 def test_a_solution_line_leaks_unless_it_is_a_worked_example(leaked, cell, lines):
     assert [line for _, line, _ in leaked(cell, answer("work", block(SOLUTION)))] == lines
+
+
+def test_a_task_that_quotes_the_value_to_return_leaks(leaked):
+    source = "def mean(values):\n    return sum(values) / len(values)"
+    cells = text("Write `mean(values)`, which is `sum(values) / len(values)`."), answer("f", source)
+    assert [line for _, line, _ in leaked(*cells)] == [2]
 
 
 def test_a_model_answer_in_the_question_leaks(leaked):

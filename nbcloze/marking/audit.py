@@ -1,6 +1,5 @@
 """Testing a master's tests."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from nbcloze.marking.attempts import Verdicts
 from nbcloze.marking.leaks import leaks
 from nbcloze.marking.marker import Marker
 from nbcloze.marking.mutants import Mutant, mutants
+from nbcloze.marking.slices import needed_by, only
 from nbcloze.marking.tolerances import knife_edges, with_tighter_asserts
 from nbcloze.notebooks.cloze import BLANK, Gap, Known
 from nbcloze.notebooks.master import MasterCell
@@ -118,7 +118,7 @@ class Audit:
         return [Result(Kind.LEFT, slot, finding, gap.line)]
 
     def _right(self, slot: MasterCell, gap: Gap, known: Known) -> list[Result]:
-        verdicts = self._try(slot, gap, known.text, patience=math.inf)
+        verdicts = self._marker.trial(self._with(slot, gap, known.text), slot.part)
         finding = ""
         if lost := _lost(verdicts):
             finding = f"the right answer {_short(known.text)} loses points in {lost[0].name}"
@@ -127,7 +127,7 @@ class Audit:
         return [Result(Kind.RIGHT, slot, finding, known.line)]
 
     def _wrong(self, slot: MasterCell, gap: Gap, known: Known) -> list[Result]:
-        verdicts = self._try(slot, gap, known.text, patience=self._patience)
+        verdicts = self._try(slot, gap, known.text)
         problem = ""
         if not _lost(verdicts):
             problem = "keeps full marks"
@@ -139,7 +139,7 @@ class Audit:
         return [Result(Kind.WRONG, slot, finding, known.line)]
 
     def _mutant(self, slot: MasterCell, gap: Gap, mutant: Mutant) -> list[Result]:
-        if _lost(self._try(slot, gap, mutant.text, patience=self._patience)):
+        if _lost(self._try(slot, gap, mutant.text)):
             return [Result(Kind.MUTANT, slot, "", mutant.line)]
         if not self._matters(slot, gap):
             return []  # every mutant survives, and `_left` says why
@@ -147,18 +147,26 @@ class Audit:
 
     def _matters(self, slot: MasterCell, gap: Gap) -> bool:
         empty = BLANK if gap.is_blank else "raise NotImplementedError()"
-        return bool(_lost(self._try(slot, gap, empty, patience=self._patience)))
+        return bool(_lost(self._try(slot, gap, empty)))
 
-    def _try(self, slot: MasterCell, gap: Gap, text: str, *, patience: float) -> Verdicts:
+    def _try(self, slot: MasterCell, gap: Gap, text: str) -> Verdicts:
         """Only its own part counts, since second marking gives back what later parts lose."""
+        work = self._with(slot, gap, text)
+        run = partial(self._marker.trial, part=slot.part, patience=self._patience)
+        # Most wrong answers show in a run of their own question and the few cells that it needs.
+        # Such a run is believed only if the master's answers pass it.
+        for question in self._master.questions if self._master.is_python else ():
+            if slot in question.answers:
+                right = solved(self._master)
+                places = needed_by(question, work) | needed_by(question, right)
+                sound = not _lost(run(only(places, right)))
+                if sound and _lost(verdicts := run(only(places, work))):
+                    return verdicts
+        return run(work)
+
+    def _with(self, slot: MasterCell, gap: Gap, text: str) -> Rebuilt:
         assert slot.cloze
-        work = solved(self._master, {slot: slot.cloze.fill({gap: text})})
-        # Most changes show in their own question, and then the rest need not be run.
-        for question in (q for q in self._master.questions if slot in q.answers):
-            start = Rebuilt(work.cells[: question.tests[-1].index + 1])
-            if _lost(verdicts := self._marker.trial(start, slot.part, patience=patience)):
-                return verdicts
-        return self._marker.trial(work, slot.part, patience=patience)
+        return solved(self._master, {slot: slot.cloze.fill({gap: text})})
 
 
 def _lost(verdicts: Verdicts) -> list[MasterCell]:

@@ -13,6 +13,8 @@ Leak = tuple[MasterCell, int, str]  # with its line
 
 _TELLING = 12  # characters; shorter code recurs by chance
 _TELLING_ALONE = 24  # for one line of a longer solution
+# A task may quote what is to be returned. A plain call such as `f(n)` is only how it names `f`.
+_RETURN = re.compile(r"^\s*return (?!\w+\([\w, ]*\)\s*$)")
 _NO_SECRET = re.compile(r"\s*(import|from|def|class|print)\b")
 
 
@@ -43,7 +45,7 @@ def _secrets(slot: MasterCell, line: Line) -> Iterator[tuple[int, str]]:
         if slot.kind != "code":
             yield number, squeeze(each)
         elif not _NO_SECRET.match(each) and essence(each).strip('"') not in docstrings:
-            yield number, essence(each.strip().removeprefix("return "))
+            yield number, essence(_RETURN.sub("", each))
 
 
 def _solution(

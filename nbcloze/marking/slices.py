@@ -1,0 +1,81 @@
+"""Leaving out the earlier cells that a question does not need, so that a trial of it is short.
+
+This is a guess from the names in the code. Whoever uses it must check it with right answers.
+"""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from nbcloze.notebooks.master import Question, Role
+from nbcloze.notebooks.python import bound_by, parse
+from nbcloze.notebooks.rebuild import Placed, Rebuilt
+
+
+def needed_by(question: Question, work: Rebuilt) -> set[int]:
+    """The places of the question's own cells, and of those that it depends on."""
+    trees = [parse(_code(cell)) for cell in work.cells[: question.tests[-1].index + 1]]
+    modules = {name for tree in trees if tree for name in _imported(tree)}
+    places, wanted = set[int](), set[str]()
+    for at, tree in reversed([*enumerate(trees)]):
+        own = at >= question.answers[0].index
+        if own or not tree or wanted & (bound_by(tree) | ({*_changed(tree)} - modules)):
+            places.add(at)
+            for statement in reversed(tree.body if tree else []):
+                # A loop or a branch may leave a variable as it was.
+                certain = not isinstance(statement, ast.If | ast.For | ast.While | ast.Try)
+                wanted -= bound_by(statement) if certain else set()
+                wanted |= _free_names(statement)
+    return places
+
+
+def only(places: set[int], work: Rebuilt) -> Rebuilt:
+    """The other cells stay as empty ones, but for tests, which are run from the master's text."""
+    cells = work.cells[: max(places) + 1]
+    return Rebuilt(
+        [
+            cell if at in places else replace(cell, source="")
+            for at, cell in enumerate(cells)
+            if at in places or not _is_test(cell)
+        ]
+    )
+
+
+def _is_test(cell: Placed) -> bool:
+    return cell.slot is not None and cell.slot.role is Role.TEST
+
+
+def _code(cell: Placed) -> str:
+    if cell.kind != "code":
+        return ""
+    return cell.slot.source if cell.slot and _is_test(cell) else cell.source
+
+
+def _imported(tree: ast.AST) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield from bound_by(node)
+
+
+def _changed(tree: ast.AST) -> Iterator[str]:
+    """The names of objects that are changed in place, as in `model.fit(X)` or `table["a"] = 1`."""
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
+                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
+                | ast.Attribute(value=ast.Name(id=name), ctx=ast.Store())
+            ):
+                yield name
+
+
+def _free_names(statement: ast.stmt) -> set[str]:
+    nodes = [*ast.walk(statement)]
+    names = {node.id for node in nodes if isinstance(node, ast.Name)}
+    if isinstance(statement, ast.Assign):
+        loaded = (n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
+        return {node.id for node in loaded}
+    if isinstance(statement, ast.FunctionDef):
+        names -= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        names = names.difference(*map(bound_by, statement.body))
+    return names - bound_by(statement.target) if isinstance(statement, ast.For) else names
