@@ -1,0 +1,34 @@
+from contextlib import ExitStack, closing
+from functools import cache
+
+import pytest
+
+from nbcloze.course.grader import start_marker
+from nbcloze.course.init import add_example, init
+from nbcloze.course.running import student_engine
+from nbcloze.records.assignment import Assignment
+from nbcloze.records.course import Course
+
+
+@pytest.fixture(scope="session")
+def shipped(tmp_path_factory):
+    """Each assignment by name, in a new course."""
+    root = tmp_path_factory.mktemp("shipped")
+    init(root, empty=False)
+    add_example(root / "source" / "example", "example")
+    course = Course.open(root)
+    return {name: Assignment(course, name) for name in course.assignment_names()}
+
+
+@pytest.fixture(scope="session")
+def marker_of(shipped):
+    """An assignment's marker by name. All share one warm, confined engine."""
+    with ExitStack() as stack:
+        engine = stack.enter_context(closing(student_engine(shipped["penguins"].course, 1)))
+
+        @cache
+        def start(name):
+            (master,) = shipped[name].masters
+            return stack.enter_context(closing(start_marker(shipped[name], master, engine)))
+
+        yield start
