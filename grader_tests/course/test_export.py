@@ -187,9 +187,10 @@ def test_work_with_no_row_in_the_lms_is_named(course):
         ("moodle", worksheet(*PEOPLE), ["hw", "hw2"], "Name one of hw, hw2"),
         ("moodle", worksheet(*PEOPLE, maximum=""), ["hw"], "grade type to Point"),
         ("canvas", None, ["hw"], "--roster"),
+        ("canvas", gradebook("HW (2)", maximum="1.000"), ["hw"], "like 1000 or 12.5"),
         ("feedback", None, ["hw2"], "nbcloze grade"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_export_that_cannot_be_made_says_what_to_do(course, format_, roster, names, advice):
     with pytest.raises(NbclozeError, match=advice):

@@ -37,6 +37,16 @@ def test_a_translated_worksheet_is_read_by_its_layout():
     assert [roster.columns[name] for name in ("grade", "maximum", "time")] == [5, 6, 8]
 
 
+def test_a_translated_worksheet_may_hide_emails():
+    text = SPANISH.replace("Dirección de correo;", "").replace("ada@example.edu;", "")
+    assert people(text) == [Person("Ada Okafor", participant="7")]
+
+
+def test_a_row_of_totals_and_ids_saved_as_decimals_change_nothing():
+    assert people(MOODLE + "Total,,,,17.5\n") == people(MOODLE)
+    assert people(CANVAS.replace("48213", "48213.0")) == people(CANVAS)
+
+
 def test_a_blind_worksheet_names_nobody():
     text = "Identifier,Status,Grade,Maximum Grade\nParticipant 7,Submitted,,10.00\n"
     assert people(text) == [Person(participant="7", anonymous=True)]

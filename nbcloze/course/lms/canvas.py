@@ -98,8 +98,7 @@ def fill_column(
         for row, person in roster.people.items():
             people[person.user] = person, roster.cell(row, "section")
             old[person.user] = roster.sheet.cell(row, at)
-        above = range(roster.header + 1, min(roster.people))
-        maximum = next(filter(None, (read_number(roster.sheet.cell(r, at)) for r in above)), None)
+        maximum = _points_possible(roster, at)
     where = "the column" if at else "a new column, unless Canvas has one called"
     report.notes.append(f"The scores go into {where} {title!r}.")
     factor = scale_for(class_, maximum, scale, report)
@@ -129,6 +128,14 @@ def gradebook(columns: Sequence[Column]) -> Sheet:
         cells = (column.cells.get(user) for column in columns)
         rows.append([person.name, user, person.number, person.login, section, *cells])
     return new_sheet(rows)
+
+
+def _points_possible(roster: Roster, column: int | None) -> float | None:
+    above = (roster.sheet.cell(row, column) for row in range(roster.header + 1, min(roster.people)))
+    text = next((cell for cell in above if cell[:1].isdigit()), None)
+    if text and read_number(text) is None:
+        raise NbclozeError(f"Write the roster's Points Possible, {text!r}, like 1000 or 12.5.")
+    return read_number(text) if text else None
 
 
 def _number_or_text(text: str) -> float | str | None:

@@ -70,9 +70,11 @@ class Roster:
         said = {name: " ".join(self.cell(row, name).split()) for name in (*_PLAIN, "participant")}
         first, last, name = said.pop("first"), said.pop("last"), said.pop("name")
         name = f"{last}, {first}" if first and last else name or first or last
-        if not any(said.values()) or self.sheet.rows[row] == self.sheet.rows[self.header]:
-            return None  # an empty row, a total, or Canvas's "Points Possible" or "Muted"
+        is_repeated_header = self.sheet.rows[row] == self.sheet.rows[self.header]
+        if is_repeated_header or set(map(squash, said.values())) <= {"", "total"}:
+            return None  # also an empty row, and Canvas's "Points Possible" and "Muted"
         said = {column: text.removeprefix("#") for column, text in said.items()}  # Brightspace's
+        said["user"] = said["user"].removesuffix(".0")  # as pandas saves a column with gaps
         if self.lms is Lms.CANVAS and not said["user"].isdecimal():
             raise _spoilt(row, "ID", said["user"])
         if self.lms is Lms.MOODLE:
@@ -96,8 +98,8 @@ def parse_roster(text: str) -> Roster:
     readings = [reading for sheet in sheets for reading in _readings(sheet)]
     if not readings:
         raise UnreadableError(
-            "no header was found. Give the gradebook from Canvas, the grading worksheet from "
-            "Moodle, or a CSV file with a column called id, username or email"
+            "no header was found. Give Canvas's gradebook or Moodle's grading worksheet with its "
+            "columns as downloaded, or a CSV file with a column called id, username or email"
         )
     roster = max(readings, key=lambda each: (each.lms is not Lms.PLAIN, len(each.columns)))
     if not roster.people:
@@ -154,8 +156,11 @@ def _by_layout(sheet: Sheet, header: int, body: list[int]) -> dict[str, int]:
         return {}
     columns = {"participant": start, "grade": same[-1] - 1, "maximum": same[-1]}
     emails = [at for at in range(start, same[-1]) if any(map(_EMAIL.fullmatch, values[at]))]
-    if emails:  # under blind marking, the status stands where the name would
-        columns |= {"name": start + 1, "email": emails[0]}
+    # Under blind marking the status, which many rows share, stands where the name would.
+    if emails or (same[-1] > start + 3 and len(values[start + 1]) > 0.8 * len(body)):
+        columns["name"] = start + 1
+    if emails:
+        columns["email"] = emails[0]
     return columns | ({"time": twins[0]} if twins else {})
 
 
