@@ -69,7 +69,7 @@ def other_assignments(folder: Path) -> Iterator[str]:
 
 
 def _stock_rerun(course: Path, twin: Path) -> float:
-    """nbgrader skips a student whose folders exist, so copies stand in for the rest of the class."""
+    """nbgrader skips a student whose folders exist, so copies stand in for the others."""
     for step in ("submitted", "autograded", "feedback"):
         model = min((twin / step).iterdir())
         for student in (course / "submitted").iterdir():
