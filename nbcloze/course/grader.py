@@ -2,8 +2,10 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from nbconvert.preprocessors import ClearMetadataPreprocessor
@@ -23,11 +25,13 @@ from nbcloze.notebooks.rebuild import Rebuilt, as_notebook, from_answers, solved
 from nbcloze.notebooks.typed import typed_in_blanks
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.finding import Found, find_notebooks
-from nbcloze.records.hand_in import HandIn
+from nbcloze.records.hand_in import RECEIPTS, HandIn
+from nbcloze.records.standing import STAMP
 from nbcloze.records.steps import resources_for, run_step, steps_of
 
 # We do these steps' work ourselves.
 _REPLACED = (*(getattr(stock, name) for name in stock.__all__), ClearMetadataPreprocessor)
+_LONGEST_NAME = 255  # bytes; a zip can hold names that no disk can
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ class Grader:
         notebooks, repairs = {}, []
         works = {master: each.work for master, each in found.items()}
         for master, each in found.items():
-            files = {**each.files, **self._assignment.fixed_files}
+            files = _together(self._assignment, each.files)
             if each.missing:
                 marked = Marked(each.work, [[] for _ in each.work.cells], {})
             else:
@@ -89,10 +93,11 @@ class Grader:
             notebooks[master.name] = self._run_after(after, notebook, master, hand_in.student)
             prefix = f"{master.name}: " if len(found) > 1 else ""
             repairs += [prefix + repair for repair in each.work.repairs]
-            all_files |= files
+            # nbgrader takes every notebook in `autograded/` for one of the assignment's.
+            all_files |= {name: f for name, f in files.items() if not name.endswith(".ipynb")}
         retry = bool(self.faults) and any(cell.held for cell in cells.values())
         result = Result(hand_in.fingerprint, cells, repairs, typed, retry)
-        return Graded(hand_in, result, notebooks, all_files)
+        return Graded(hand_in, result, notebooks, _together(self._assignment, all_files))
 
     def _own_steps(self, entries: Sequence[Any]) -> list[Any]:
         steps = steps_of(entries, self._assignment.course.config)
@@ -128,6 +133,24 @@ def _cell_results(
         else:
             nothing = not work.held and (found.missing or work.is_unanswered(slot))
             yield slot, CellResult(0 if nothing else None, not nothing, text, work.held)
+
+
+def _together(assignment: Assignment, own: Files) -> dict[str, File]:
+    """The assignment's files, and each of the student's that can be in one folder with them."""
+    files = dict(assignment.fixed_files)
+    taken = {*files, *RECEIPTS, STAMP, *(f"{name}.ipynb" for name in assignment.notebooks)}
+    folders = {folder for name in files for folder in _folders(name)}
+    for name, file in own.items():
+        is_writable = len(os.fsencode(name)) <= _LONGEST_NAME
+        if is_writable and name not in folders and taken.isdisjoint([name, *_folders(name)]):
+            files[name] = file
+            taken.add(name)
+            folders.update(_folders(name))
+    return files
+
+
+def _folders(name: str) -> list[str]:
+    return [str(folder) for folder in PurePosixPath(name).parents]
 
 
 def _siblings(master: Master, works: Mapping[Master, Rebuilt]) -> dict[str, File]:

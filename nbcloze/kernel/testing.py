@@ -10,10 +10,11 @@ import inspect
 import linecache
 import marshal
 import numbers
+import operator
 import pkgutil
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from importlib.util import find_spec
 from itertools import islice
@@ -28,6 +29,8 @@ TEST_FILE = "<test>"
 _MOST_CHECKS = 10_000
 _PROBED_ITEMS, _PROBED_DEPTH = 100, 3
 _SCALARS = frozenset({int, float, complex, bool, str, bytes, type(None)})
+_CONTAINERS: tuple[Any, ...] = (list, tuple, set, frozenset, dict)
+_UNEQUAL = ((-7919, 7907), (-79.19, 79.07), ("Qz", "Xj"), ([-7919], [7907]))
 _ABSENT = object()
 
 
@@ -74,7 +77,12 @@ class TestRunner:
             report["finished"] = True
         return report
 
-    # The compiled tests call the next five.
+    # The compiled tests call the next six.
+
+    def pin(self, name: str, function: Any) -> None:
+        """A given helper, compiled as tests are. They call it in place of the notebook's own."""
+        function.__name__ = function.__qualname__ = name
+        self._pinned[name] = function
 
     def real(self, path: str, as_written: Callable[[], Any]) -> Any:
         return self._pinned[path] if path in self._pinned else as_written()
@@ -151,15 +159,39 @@ def _agrees_with_anything(value: Any, depth: int) -> bool:
     kind = type(value)
     if kind in _SCALARS or isinstance(value, type):
         return False
-    if kind in (list, tuple, set, frozenset, dict):
-        items = islice(value.values() if kind is dict else value, _PROBED_ITEMS)
-        return depth > 0 and any(_agrees_with_anything(item, depth - 1) for item in items)
-    if kind.__module__.partition(".")[0] in ("numpy", "pandas", "torch", "scipy"):
-        return False  # comparing would copy a whole array
+    if depth and any(_agrees_with_anything(each, depth - 1) for each in _first_items(value)):
+        return True
+    if kind in _CONTAINERS or _is_array(kind):  # comparing would copy a whole array
+        return False
     stranger = object()
+    return (
+        _says_yes(lambda: value == stranger)
+        or _says_yes(lambda: value < stranger and value > stranger)
+        or any(all(_says_yes(operator.eq, value, each) for each in pair) for pair in _UNEQUAL)
+        or all(_says_yes(lambda x: abs(value - x) < 1, each) for each in _UNEQUAL[0])
+    )
+
+
+def _first_items(value: Any) -> Iterable[Any]:
+    if _is_array(type(value)):
+        holds_objects = str(getattr(value, "dtype", "")) == "object"
+        return islice(getattr(value, "flat", ()), _PROBED_ITEMS) if holds_objects else ()
+    for kind in _CONTAINERS:
+        if isinstance(value, kind):  # by its own methods, whatever a subclass has made of them
+            items = dict.values(value) if kind is dict else kind.__iter__(value)
+            return islice(items, _PROBED_ITEMS)
+    return ()
+
+
+def _is_array(kind: type) -> bool:
+    module = str(kind.__module__)  # which a class can set for itself
+    is_library = module.partition(".")[0] in ("numpy", "pandas", "torch", "scipy")
+    return is_library and getattr(sys.modules.get(module), kind.__name__, None) is kind
+
+
+def _says_yes(question: Callable[..., Any], *arguments: Any) -> bool:
+    """A symbolic object answers with an expression, which is no yes."""
     with suppress(Exception):
-        if value == stranger:
-            return True
-    with suppress(Exception):
-        return bool(value < stranger and value > stranger)
+        answer = question(*arguments)
+        return type(answer) in _SCALARS and bool(answer)
     return False

@@ -40,7 +40,7 @@ def _unfilled(question: Question, work: Rebuilt) -> list[Miss]:
         # An earlier cell that the tests do not look at is practice.
         if slot is question.answers[-1] or binds(slot.solved) & tested:
             source = work.source_of(slot)
-            for number in unfilled_lines(source, slot.released):
+            for number in unfilled_lines(source, slot):
                 line = source.split("\n")[number - 1].strip()[:300]
                 misses.append(Miss(f"The blank on line {number} is not filled in", line))
     return misses

@@ -13,7 +13,9 @@ from nbcloze.kernel.testing import TEST_FILE
 from nbcloze.marking.hardening import Hardener, Trusted, deferred, helper_call
 from nbcloze.notebooks.markers import LineError, Region
 from nbcloze.notebooks.master import Master, MasterCell
-from nbcloze.notebooks.python import bound_by
+from nbcloze.notebooks.python import bound_by, parse
+
+_UNPINNED = "__nbcloze_helper__"
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,24 @@ def compile_test(master: Master, cell: MasterCell, trusted: Trusted) -> Compiled
     return CompiledTest(variants[0], variants[1], imports, source.split("\n"), expects.used)
 
 
+def compile_helpers(cell: MasterCell, trusted: Trusted) -> tuple[list[Step], set[str]]:
+    """A step that pins the functions of a given cell, hardened as the tests that call them are.
+    Also the library functions that they call."""
+    body: list[ast.stmt] = []
+    imports = set[str]()
+    for node in copy.deepcopy(parse(cell.source) or ast.Module([], [])).body:
+        # A decorator may have effects, which must not happen twice.
+        if not isinstance(node, ast.FunctionDef) or node.decorator_list:
+            continue
+        if trusted.definers.get(node.name) is cell:
+            hardener = Hardener(trusted, ast.Module([node], []))
+            pin = helper_call("pin", ast.Constant(node.name), ast.Name(_UNPINNED, ast.Load()))
+            node.name = _UNPINNED
+            body += [hardener.visit(node), ast.copy_location(ast.Expr(pin), node)]
+            imports |= hardener.imports
+    return [_step(body, hidden=True, file="<helper>")] if body else [], imports
+
+
 def _parse(source: str) -> tuple[str, ast.Module]:
     try:
         return source, ast.parse(source, TEST_FILE)
@@ -74,9 +94,9 @@ def _report_last_value(body: list[ast.stmt], source: str) -> None:
             last.value = ast.copy_location(helper_call("last", last.value), last)
 
 
-def _step(body: list[ast.stmt], *, hidden: bool) -> Step:
+def _step(body: list[ast.stmt], *, hidden: bool, file: str = TEST_FILE) -> Step:
     module = ast.fix_missing_locations(ast.Module(body, []))
-    code = compile(module, TEST_FILE, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=0)
+    code = compile(module, file, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=0)
     order: dict[str, object] = {"test": base64.b64encode(marshal.dumps(code)).decode()}
     if hidden:
         order |= {"private": sorted(bound_by(module)), "draw": False}

@@ -76,7 +76,6 @@ class Hardener(ast.NodeTransformer):
     def __init__(self, trusted: Trusted, tree: ast.AST) -> None:
         self.imports: set[str] = set()
         self._trusted = trusted
-        self._probing = False
         nodes = list(ast.walk(tree))
         self._may_probe = not any("ANY" in (vars(n).get("id"), vars(n).get("attr")) for n in nodes)
         self._local = {node.arg for node in nodes if isinstance(node, ast.arg)}
@@ -85,14 +84,6 @@ class Hardener(ast.NodeTransformer):
         }
         top = getattr(tree, "body", [])
         self._local |= {n.name for n in nodes if isinstance(n, ast.FunctionDef) and n not in top}
-
-    def visit_Assert(self, node: ast.Assert | ast.Expr) -> ast.AST:
-        self._probing = self._may_probe
-        self.generic_visit(node)
-        self._probing = False
-        return node
-
-    visit_Expr = visit_Assert
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         is_builtin = self._trusted.paths.get(node.id, "").startswith("builtins.")
@@ -122,7 +113,7 @@ class Hardener(ast.NodeTransformer):
 
     def _probed(self, node: ast.expr) -> ast.expr:
         visited: ast.expr = self.visit(node)
-        if not self._probing or isinstance(node, ast.Constant | ast.Starred):
+        if not self._may_probe or isinstance(node, ast.Constant | ast.Starred):
             return visited
         return ast.copy_location(helper_call("honest", visited), node)
 

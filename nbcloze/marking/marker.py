@@ -81,12 +81,14 @@ class Marker:
         self._runner.close()
 
     def _second_marking(self, work: Rebuilt, files: Files, part: int, first: Verdicts) -> Verdicts:
-        best = {test: verdict for test, verdict in first.items() if test.part == part}
+        # A test of an earlier part's answer would pass on the master's.
+        own = [q for q in self.master.questions if q.answers and q.answers[-1].part == part]
+        best = {test: first[test] for q in own for test in q.tests if test.part == part}
         for alone in self._versions_alone(work, part):
             if not any(v.attempted and v.score < (test.points or 0) for test, v in best.items()):
                 break
             runs, _ = self._run(alone.cells, files, shown=False, part=part)
-            second = {t: v for t, v in self._judge(alone, runs).items() if t.part == part}
+            second = {t: v for t, v in self._judge(alone, runs).items() if t in best}
             unsettled = any(verdict.held for verdict in best.values())
             if _total(second) > _total(best) or (unsettled and _total(second) == _total(best)):
                 best = {test: _verdict_only(second[test], first[test]) for test in second}
@@ -98,9 +100,11 @@ class Marker:
         theirs = _up_to(work.cells, part)
         whole = [cell for cell in theirs if cell.part == part]
         bare = [
-            cell if cell.slot.role is Role.ANSWER else self._solved.cells[cell.slot.index]
+            self._solved.cells[cell.slot.index]
+            if cell.slot and cell.slot.role is Role.FREE
+            else cell
             for cell in whole
-            if cell.slot
+            if cell.slot or cell.continues
         ]
         tried = [_code(theirs)]
         for cells in ([*earlier, *whole], [*earlier, *bare]):
@@ -180,8 +184,8 @@ def _total(verdicts: Verdicts) -> float:
 
 def _verdict_only(second: Verdict, first: Verdict) -> Verdict:
     """The second run holds solutions, so any value shown must come from the first."""
-    produced = {miss.label: miss.produced for miss in first.misses}
-    misses = [replace(miss, produced=produced.get(miss.label, "")) for miss in second.misses]
+    produced = {(miss.label, miss.hint): miss.produced for miss in first.misses}
+    misses = [replace(m, produced=produced.get((m.label, m.hint), "")) for m in second.misses]
     held = second.held and (first.held or "a test gave more points than it is worth")
     return replace(second, misses=misses, alone=True, held=held)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from nbcloze.errors import MasterError
 from nbcloze.execution.interface import Step
-from nbcloze.marking.compiling import CompiledTest, compile_test
+from nbcloze.marking.compiling import CompiledTest, compile_helpers, compile_test
 from nbcloze.marking.hardening import trusted_names
 from nbcloze.notebooks.blanks import disarm
 from nbcloze.notebooks.colab import without_colab
@@ -20,12 +20,18 @@ class Planner:
         self._master, self._native = master, native
         self.tests: Mapping[MasterCell, CompiledTest] = {}
         self._pins: dict[MasterCell, list[str]] = {}
+        self._helpers: dict[MasterCell, list[Step]] = {}
+        self._imports: set[str] = set()
         if native:
             trusted = trusted_names(master)
             self.tests = {cell: compile_test(master, cell, trusted) for cell in master.tests}
             for name, cell in trusted.definers.items():
                 if cell.role is not Role.TEST or f"def {name}" in cell.released:
                     self._pins.setdefault(cell, []).append(name)
+            self._imports.update(*(test.imports for test in self.tests.values()))
+            for cell in self._pins.keys() - self.tests.keys():
+                self._helpers[cell], imports = compile_helpers(cell, trusted)
+                self._imports |= imports
         elif any("nbcloze" in cell.source for cell in master.tests):
             raise MasterError(
                 f"{master.name}: expect needs the Python that nbcloze is installed in, "
@@ -33,8 +39,7 @@ class Planner:
             )
 
     def opening(self) -> list[Step]:
-        imports = set[str]().union(*(test.imports for test in self.tests.values()))
-        paths = sorted(path for path in imports if not path.startswith("builtins."))
+        paths = sorted(path for path in self._imports if not path.startswith("builtins."))
         return [Step(order={"imports": paths}, keep_output=False)] if self._native else []
 
     def steps(self, cell: Placed, *, with_key: bool = False) -> Sequence[Step]:
@@ -49,12 +54,14 @@ class Planner:
         else:
             steps = [Step(self._code(cell))] if cell.source.strip() else []
         if slot in self._pins:
-            return [replace(step, order={**step.order, "pins": self._pins[slot]}) for step in steps]
+            pins = {"pins": self._pins[slot]}
+            pinning = [replace(step, order={**step.order, **pins}) for step in steps]
+            return [*pinning, *self._helpers.get(slot, ())]
         return steps
 
     def _code(self, cell: Placed) -> str:
         if not self._master.is_python:
             return cell.source
         if cell.by_student:
-            return disarm(without_colab(cell.source), cell.slot.released if cell.slot else "")
+            return disarm(without_colab(cell.source), cell.slot)
         return without_colab(cell.source)

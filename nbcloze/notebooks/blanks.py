@@ -2,10 +2,19 @@
 
 import ast
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from nbcloze.notebooks.cloze import BLANK
-from nbcloze.notebooks.python import parse, replace_statements, squeeze, tokens, without_comments
+from nbcloze.notebooks.master import MasterCell
+from nbcloze.notebooks.python import (
+    STRING_OR_COMMENT,
+    bare_code,
+    parse,
+    replace_statements,
+    squeeze,
+    without_comments,
+)
 
 _ALONE = re.compile(rf"(?<!\w){BLANK}(?!\w)")
 
@@ -14,11 +23,12 @@ _GUARD = '''\
 def _watch_for_blanks(lines):
     import re
 
-    for number, line in enumerate(lines, 1):
-        code = re.sub(r"""("[^"]*"|'[^']*')|#.*""", r"\\1", line)
-        outside_quotes = re.sub(r""""[^"]*"|'[^']*\'""", "", code)
-        packed = "".join(code.split()).replace("'", '"')
-        if re.search(r"(?<!\\w)_{3}(?!\\w)", outside_quotes) or any(s in packed for s in %r):
+    text = re.compile(r"""%s""")
+    code = text.sub(r"\\1", "".join(lines)).split("\\n")
+    bare = text.sub(lambda m: " " + "\\n" * m[0].count("\\n"), "".join(lines)).split("\\n")
+    for number, (line, unquoted) in enumerate(zip(code, bare), 1):
+        packed = "".join(line.split()).replace("'", '"')
+        if re.search(r"(?<!\\w)_{3}(?!\\w)", unquoted) or any(s in packed for s in %r):
             from IPython.core.error import UsageError
 
             raise UsageError(f"Fill in the blank on line {number}, then run it again:\\n{line}")
@@ -30,43 +40,46 @@ _steps[:] = [s for s in _steps if getattr(s, "__name__", "") != "_watch_for_blan
 _steps.append(_watch_for_blanks)'''
 
 
-def guard_source(released: list[str]) -> str:
-    """A cell that stops students from running an unfilled blank. It needs only IPython."""
-    fragments = sorted({each for source in released for each in _quoted_blanks(source)})
+def guard_source(answers: Iterable[tuple[str, str]]) -> str:
+    """A cell that stops students from running an unfilled blank. It needs only IPython.
+
+    `answers` are the cells with blanks, each as released and as solved.
+    """
+    fragments = sorted({each for versions in answers for each in _quoted_blanks(*versions)})
     # Spelt so that the guard does not object to itself when it is run again.
-    return (_GUARD % (fragments,)).replace(BLANK, r"\x5f\x5f\x5f")
+    return (_GUARD % (STRING_OR_COMMENT, fragments)).replace(BLANK, r"\x5f\x5f\x5f")
 
 
 @lru_cache(maxsize=1024)
-def unfilled_lines(source: str, released: str = "") -> tuple[int, ...]:
+def unfilled_lines(source: str, slot: MasterCell | None = None) -> tuple[int, ...]:
     """The numbers of the lines that still hold a blank.
 
-    In a string, `___` is a blank only where the release has it. As a name, it is none when the
-    student assigns to it as a throwaway.
+    In a string, `___` is a blank only where the release has one. As a name, it is none when the
+    student assigns to it as a throwaway, or when the solution has the same line.
     """
     if BLANK not in source:
         return ()
-    lines = source.split("\n")
-    fragments = _quoted_blanks(released)
-    given = {squeeze(line) for line in without_comments(released).split("\n")}
+    released, solved = (slot.released, slot.solved) if slot else ("", "")
+    fragments = _quoted_blanks(released, solved)
+    given, innocent = set(_packed(released)), set(_packed(solved))
     throwaways = {
         node.lineno
         for node in ast.walk(parse(source) or ast.Pass())
         if isinstance(node, ast.Name) and node.id == BLANK and isinstance(node.ctx, ast.Store)
     }
-    named = {token.start[0] for token in tokens(source) if token.string == BLANK}
-    packed = [squeeze(without_comments(line)) for line in lines]
+    lines = zip(_packed(source), bare_code(source).split("\n"), strict=True)
     return tuple(
         number
-        for number, line in enumerate(packed, 1)
-        if (number in named and (number not in throwaways or line in given))
+        for number, (line, bare) in enumerate(lines, 1)
+        if line not in innocent
+        if (_ALONE.search(bare) and (number not in throwaways or line in given))
         or any(fragment in line for fragment in fragments)
     )
 
 
-def disarm(source: str, released: str) -> str:
+def disarm(source: str, slot: MasterCell | None = None) -> str:
     """Make each statement that holds a blank raise, as nbgrader's stub does."""
-    numbers = unfilled_lines(source, released)
+    numbers = unfilled_lines(source, slot)
     if not numbers:
         return source
 
@@ -85,14 +98,17 @@ def _lines(statement: ast.stmt) -> range:
     return range(statement.lineno, (statement.end_lineno or statement.lineno) + 1)
 
 
+def _packed(source: str) -> list[str]:
+    return [squeeze(line) for line in without_comments(source).split("\n")]
+
+
 @lru_cache(maxsize=256)
-def _quoted_blanks(released: str) -> tuple[str, ...]:
-    """Each blank inside a string, with the name before it: `hue="___`."""
+def _quoted_blanks(released: str, solved: str) -> tuple[str, ...]:
+    """Each blank inside a string, with what leads up to it: `hue="___"`."""
     found = []
-    for token in tokens(released):
-        if token.string != BLANK and token.start[0] == token.end[0] and token.string[:1] != "#":
-            for blank in _ALONE.finditer(token.string):
-                before = squeeze(token.line[: token.start[1]])
-                lead = re.search(r"\w*\W{0,2}$", before)
-                found.append(f"{lead[0] if lead else ''}{squeeze(token.string[: blank.end() + 1])}")
-    return tuple(found)
+    for string in re.finditer(STRING_OR_COMMENT, released):
+        for blank in _ALONE.finditer(released, *string.span()) if string[1] else ():
+            start = released.rfind("\n", 0, blank.start()) + 1
+            lead = re.findall(r"\w*\W{0,2}$", squeeze(released[start : string.start()]))[0]
+            found.append(lead + squeeze(released[max(start, string.start()) : blank.end() + 1]))
+    return tuple(each for each in found if not any(each in line for line in _packed(solved)))

@@ -216,13 +216,9 @@ def _find(gap: Gap, code: str) -> int:
 def _refuse_misspelt(number: int, text: str) -> None:
     for word, _, colon in _KEYWORD.findall(text[len(without_comments(text)) :]):
         for keyword in ("BLANK", "RIGHT", "WRONG"):
-            slip = word.isupper() and OSA.distance(word, keyword) <= 1
-            small = keyword == "BLANK" == word.upper() and colon
-            if (
-                (slip or small)
-                and (word, colon) != (keyword, ":")
-                and (colon or keyword == "BLANK")
-            ):
+            slip = colon and word.isupper() and OSA.distance(word, keyword) <= 1
+            careless = keyword == "BLANK" == (word.upper() if colon else word)
+            if (slip or careless) and (word, colon) != (keyword, ":"):
                 raise LineError(number, f"`# {word}{colon}` looks like a misspelt `# {keyword}:`")
 
 

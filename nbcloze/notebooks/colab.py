@@ -4,7 +4,7 @@ import ast
 import re
 from functools import lru_cache
 
-from nbcloze.notebooks.python import bound_by, parse, replace_statements
+from nbcloze.notebooks.python import STRING_OR_COMMENT, bound_by, parse, replace_statements
 
 _INSTALL = re.compile(
     r"^([ \t]*)[%!][ \t]*(?:sudo +)?(?:(?:\S*python[\d.]*|\{sys\.executable\}) +-m +|uv +)?"
@@ -20,7 +20,7 @@ _USES = re.compile(
 
 @lru_cache(maxsize=1024)
 def without_colab(source: str) -> str:
-    source = _INSTALL.sub(lambda m: f"{m[1] or m[2] or ''}pass" + "\n" * m[0].count("\n"), source)
+    source = _without_installs(source)
     if not re.search(r"colab|drive\.|files\.|/content", source):
         return source
     nodes = list(ast.walk(parse(source) or ast.Pass()))
@@ -28,16 +28,32 @@ def without_colab(source: str) -> str:
     probes = [line for node in nodes if isinstance(node, ast.Try) for line in node.body]
     imports = [node for node in nodes if _imports_colab(node) and node not in probes]
     imported = {name for node in imports for name in bound_by(node)}
+    own = {
+        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
 
     def replacement(statement: ast.stmt) -> str | None:
         match statement:
             case ast.Expr(value=ast.Call() as call) | ast.Assign(value=ast.Call() as call):
                 text = ast.get_source_segment(source, call) or ""
-                if statement not in probes and (_USES.match(text) or _root(call) in imported):
+                is_colabs = _root(call) in imported or (
+                    _USES.match(text) and _root(call) not in own
+                )
+                if is_colabs and statement not in probes:
                     return "pass"
         return "pass" if statement in imports else None
 
     return replace_statements(source, replacement)
+
+
+def _without_installs(source: str) -> str:
+    def skipped(line: re.Match[str]) -> str:
+        if any(string.start() < line.start() < string.end() for string in strings):
+            return line[0]
+        return f"{line[1] or line[2] or ''}pass" + "\n" * line[0].count("\n")
+
+    strings = [each for each in re.finditer(STRING_OR_COMMENT, source) if "\n" in each[0]]
+    return _INSTALL.sub(skipped, source)
 
 
 def _imports_colab(node: ast.AST) -> bool:

@@ -37,19 +37,30 @@ def is_untouched(source: str, slot: MasterCell) -> bool:
 
 
 def is_unfinished(source: str, slot: MasterCell) -> bool:
-    blanks = slot.kind == "code" and unfilled_lines(source, slot.released)
+    blanks = slot.kind == "code" and unfilled_lines(source, slot)
     return is_untouched(source, slot) or bool(blanks)
 
 
-def fit(cell: SubmittedCell, slot: MasterCell, master: Master) -> float:
+@lru_cache(maxsize=1024)
+def fit(code: str, slot: MasterCell, master: Master) -> float:
     """Evidence that this is the code for `slot`: up to 1 each for its text and for the names
     that it defines, and a half for the slot's own comments. A total of 1 is convincing."""
-    code = as_code(cell)
-    text = similarity(essence(code), essence(slot.solved))
+    text = max(similarity(essence(code), essence(each)) for each in _models(slot))
     names = wanted_names(slot, master)
     defined = len(binds(code) & names) / len(names) if names else float(text > 0.9)
     commented = any(comment in code for comment in _own_comments(slot, master))
     return text + defined + commented / 2
+
+
+def additions(cell: SubmittedCell, slot: MasterCell) -> str:
+    """The lines that the student wrote into a cell of the master."""
+    given = {squeeze(line) for line in slot.released.split("\n")}
+    return "\n".join(line for line in as_code(cell).split("\n") if squeeze(line) not in given)
+
+
+def _models(slot: MasterCell) -> list[str]:
+    has_blanks = slot.cloze and any(gap.is_blank for gap in slot.cloze.gaps)
+    return [slot.solved, slot.released] if has_blanks else [slot.solved]
 
 
 @lru_cache(maxsize=1024)

@@ -83,4 +83,5 @@ def _resembles(line: str, marker: str) -> bool:
         # "# Find solution" is as near as a slip would be, and a lone BEGIN is refused anyway.
         return line.isupper() and OSA.distance("".join(words), "".join(wanted)) <= 1
     shortened = line.isupper() and words[:2] == wanted[:2]
-    return shortened or OSA.distance("".join(words), "".join(wanted)) <= 2
+    slips = 2 if line.isupper() else 1  # "# Begin evolution" is two away
+    return shortened or OSA.distance("".join(words), "".join(wanted)) <= slips

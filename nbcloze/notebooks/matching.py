@@ -4,43 +4,28 @@ The rules run in order, each on what the last left over: grade id, cell id, the 
 of an answer, similar text, and position. What remains is the student's own.
 """
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from nbcloze.notebooks.likeness import (
-    as_code,
+    additions,
     fit,
-    is_prose,
     is_unfinished,
-    is_untouched,
     similarity,
 )
 from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell, Role, fingerprint
-from nbcloze.notebooks.python import essence, squeeze
+from nbcloze.notebooks.pairing import Matching, Pairing, longest_run
+from nbcloze.notebooks.python import binds, effect, essence, squeeze
 from nbcloze.notebooks.reading import Submission
 
 FOREIGN = "it seems to belong to another assignment"
 
 _CONVINCING = 1.0
-_PLAUSIBLE = 0.6
+_PLAUSIBLE, _PLAUSIBLE_TEXT = 0.6, 0.8
 _IN_PLACE = 0.35  # what standing in an answer's place adds to the evidence
 _TIE = 0.1
 _EDITED = {Role.FREE: 0.6, Role.GIVEN: 0.85, Role.TEST: 0.85}
-
-
-@dataclass
-class Matching:
-    """Students' cells are known by their position in the submission."""
-
-    owner: dict[MasterCell, int] = field(default_factory=dict)
-    anchors: dict[int, MasterCell] = field(default_factory=dict)  # owners in the master's order
-    added: set[int] = field(default_factory=set)
-    copies: set[int] = field(default_factory=set)  # repeats, with nothing new in them
-    outdated: set[int] = field(default_factory=set)  # unchanged cells of an older release
-    found: set[MasterCell] = field(default_factory=set)  # answers known only by look or position
-    doubts: list[str] = field(default_factory=list)
+_DISTINCTIVE = 15  # characters: a shorter text could be in any cell
 
 
 def match(master: Master, submission: Submission) -> Matching:
@@ -51,20 +36,14 @@ def match(master: Master, submission: Submission) -> Matching:
     matcher.by_look()
     matcher.by_similar_text()
     matcher.by_position()
+    matcher.by_additions()
     matcher.drop_repeats()
     matcher.doubt_missing_answers()
     matcher.doubt_assignment()
     return matcher.result
 
 
-class _Matcher:
-    def __init__(self, master: Master, submission: Submission) -> None:
-        self.master, self.cells, self.stamp = master, submission.cells, submission.stamp
-        self.result = Matching(added=set(range(len(self.cells))))
-        self.texts = [squeeze(cell.source) for cell in self.cells]
-        self.claims: dict[int, MasterCell] = {}
-        self.anchored: list[int] = []
-
+class _Matcher(Pairing):
     def by_identity(self) -> None:
         by_grade_id = {cell.grade_id: cell for cell in self.master.cells if cell.grade_id}
         by_id = {cell.id: cell for cell in self.master.cells}
@@ -83,11 +62,23 @@ class _Matcher:
         by_text = defaultdict(list)
         for slot in self.master.cells:
             by_text[squeeze(slot.released)].append(slot)
+            if slot.kind == "code" and essence(slot.released) != squeeze(slot.released):
+                by_text[essence(slot.released)].append(slot)
+        by_text.pop("", None)
+        prompts = {s: squeeze(s.released) for s in self.master.cells if s.role is Role.FREE}
         taken, previous = set(self.claims.values()), -1
         for at, text in enumerate(self.texts):
-            if at not in self.claims and text and (slots := by_text.get(text)):
-                self.claims[at] = min(slots, key=lambda s: (s in taken, s.index < previous))
-                taken.add(self.claims[at])
+            if at not in self.claims:
+                slots = by_text.get(text) or by_text.get(essence(self.codes[at]))
+                # A scratch cell still starts with its prompt, whatever has been tried out below.
+                slots = slots or [
+                    slot
+                    for slot, prompt in prompts.items()
+                    if len(prompt) >= _DISTINCTIVE and text.startswith(prompt)
+                ]
+                if slots:
+                    self.claims[at] = min(slots, key=lambda s: (s.index < previous, s in taken))
+                    taken.add(self.claims[at])
             previous = self.claims[at].index if at in self.claims else previous
 
     def settle_copies(self) -> None:
@@ -97,37 +88,44 @@ class _Matcher:
             rivals[slot].append(at)
         for slot, places in rivals.items():
             unchanged = [at for at in places if self.is_as_released(at, slot)]
-            if slot.role in (Role.ANSWER, Role.FREE):
-                worth = [at for at in places if at not in unchanged] or unchanged
-                worth = [a for a in worth if not is_unfinished(self.source(a), slot)] or worth
+            changed = [at for at in places if at not in unchanged]
+            if slot in self.code_slots and len(places) > 1:
+                # A copy keeps its labels when it is used for another question.
+                changed = [at for at in changed if not self.answers_another(at, slot)]
+            if slot.role is Role.ANSWER:
+                finished = [at for at in changed if not is_unfinished(self.codes[at], slot)]
+                rivals[slot] = finished or changed or unchanged
             else:
-                worth = unchanged or places
-            rivals[slot] = worth
+                rivals[slot] = changed if slot.role is Role.FREE else unchanged
+            rivals[slot] = rivals[slot] or places
             self.result.copies.update(unchanged)
-        in_order = _longest_run({at: slot for slot, places in rivals.items() for at in places})
+        in_order = longest_run({at: slot for slot, places in rivals.items() for at in places})
         for slot, places in rivals.items():
             self.assign(slot, next((at for at in places if at in in_order), places[0]))
         self.result.added -= self.result.copies
         self.find_anchors()
+        for slot in self.code_slots:
+            self.doubt_versions(slot, rivals.get(slot, ()))
 
     def by_look(self) -> None:
         """Code that was retyped elsewhere, or lost its metadata."""
-        slots = [slot for slot in self.master.answers if slot.kind == "code"]
-        if not any(map(self.is_open, slots)):
-            return
-        options = []
-        for at in self.result.added:
-            looks = {slot: fit(self.cells[at], slot, self.master) for slot in slots}
-            scores = {slot: looks[slot] + _IN_PLACE * self.in_place(at, slot) for slot in slots}
-            best = [slot for slot in slots if scores[slot] > max(scores.values()) - _TIE]
-            if not self.looks_given(at, max(looks.values())):
-                options += [(scores[s], at, s) for s in best if self.may_take(at, s, scores[s])]
-        options.sort(key=lambda option: (-option[0], option[1]))
-        for score, at, slot in options:
-            if at in self.result.added and slot not in self.result.found:
-                for other_score, other_at, other in options:
-                    if other_score > score - _TIE:
-                        self.doubt_tie((at, slot), (other_at, other))
+        candidates: dict[MasterCell, dict[int, float]] = defaultdict(dict)
+        for at in sorted(self.result.added) if any(map(self.is_open, self.code_slots)) else ():
+            looks = {slot: self.fit(at, slot) for slot in self.code_slots}
+            if essence(self.codes[at]) and not self.looks_given(at, max(looks.values())):
+                scores = {s: look + _IN_PLACE * self.in_place(at, s) for s, look in looks.items()}
+                for slot, score in scores.items():
+                    if score > max(scores.values()) - _TIE and self.may_take(at, slot):
+                        candidates[slot][at] = score
+        for slot in sorted(candidates, key=lambda slot: -max(candidates[slot].values())):
+            scores_at = {at: s for at, s in candidates[slot].items() if at in self.result.added}
+            sure = [at for at in scores_at if self.fit(at, slot) >= _CONVINCING] or [*scores_at]
+            # As among labelled copies: finished work first, and then what stands in its place.
+            places = [at for at in sure if not is_unfinished(self.codes[at], slot)] or sure
+            if places:
+                at = max(places, key=lambda at: (self.in_place(at, slot), scores_at[at]))
+                self.doubt_versions(slot, places)
+                self.doubt_question(at, slot, [s for s in candidates if at in candidates[s]])
                 self.adopt(slot, at)
         self.find_anchors()
 
@@ -143,7 +141,7 @@ class _Matcher:
         self.find_anchors()
 
     def by_position(self) -> None:
-        for slot in self.master.answers:
+        for slot in sorted(self.master.answers, key=lambda slot: slot in self.result.owner):
             if slot in self.result.found or not self.is_open(slot):
                 continue
             missing = slot not in self.result.owner
@@ -151,59 +149,101 @@ class _Matcher:
             here = [at for at in strays if self.in_place(at, slot)]
             if slot.kind == "code":
                 here = here if missing else []  # beside the stub, they run as they stand
+                here.sort(key=lambda at: -self.fit(at, slot))
             elif not here and missing and len(strays) == len(self.open_written()) == 1:
                 here = strays
             if here:
                 self.adopt(slot, here[0])
                 self.find_anchors()
 
+    def by_additions(self) -> None:
+        """An answer that was typed into, or merged with, a cell meant for something else."""
+        hosts = {
+            host: additions(self.cells[at], host)
+            for host, at in self.result.owner.items()
+            if host.role is not Role.ANSWER and not self.is_as_released(at, host)
+        }
+        for host, code in hosts.items() if self.code_slots else ():
+            slot = max(self.code_slots, key=lambda slot: fit(code, slot, self.master))
+            convincing = fit(code, slot, self.master) >= _CONVINCING
+            if convincing and self.is_empty(slot) and not is_unfinished(code, slot):
+                self.adopt(slot, self.result.owner.pop(host))
+                self.find_anchors()
+
     def drop_repeats(self) -> None:
-        kept = {self.text(at) for at in self.result.owner.values()}
-        repeats = {at for at in self.result.added if self.text(at) in kept and self.text(at)}
-        self.result.copies |= repeats
-        self.result.added -= repeats
+        """Code that ran a second time could undo, or redo, what comes between."""
+        kept = [self.cells[at].source for at in self.result.owner.values()]
+        texts = {source.strip() for source in kept}
+        effects = {effect(self.codes[at]) for at in self.result.owner.values()}
+        given = {essence(cell.released) for cell in self.master.cells if cell.kind == "code"}
+        for at in sorted(self.result.added):
+            cell = self.cells[at]
+            code = essence(cell.source) if cell.kind == "code" else ""
+            if self.text(at) and cell.source.strip() in texts and not cell.attachments:
+                self.result.copies.add(at)
+            elif code and (code in given or effect(cell.source) in effects):
+                self.result.echoes.add(at)
+        self.result.added -= self.result.copies
 
     def doubt_missing_answers(self) -> None:
         for slot in self.master.answers:
-            if slot in self.result.owner:
-                continue
-            if self.stamp and slot.id not in self.stamp:
+            missing = slot not in self.result.owner
+            if missing and self.stamp and slot.id not in self.stamp:
                 self.result.doubts.append(f"it was made from a release without {slot.name}")
-            elif not slot.is_manual and list(self.strays(slot)):
-                self.result.doubts.append(
-                    f"{slot.name} is missing, and the answer may be in one of the added cells"
-                )
+            elif not slot.is_manual and self.is_empty(slot):
+                # Beside the stub, added cells run as they stand.
+                strays = (at for at in self.strays(slot) if missing or self.may_belong(at, slot))
+                if any(True for _ in strays):
+                    state = "missing" if missing else "not filled in"
+                    self.result.doubts.append(
+                        f"{slot.name} is {state}, and the answer may be in one of the added cells"
+                    )
 
     def doubt_assignment(self) -> None:
         given = {s: at for s, at in self.result.owner.items() if s.role is not Role.ANSWER}
         given = {s: at for s, at in given.items() if s.id != GUARD_ID and self.text(at)}
         known = sum(similarity(self.text(at), squeeze(s.released)) > 0.8 for s, at in given.items())
-        strange = len(given) - known + sum(bool(self.text(at)) for at in self.result.added)
-        code = [slot for slot in self.master.answers if slot.kind == "code"]
-        owned = [(self.cells[self.result.owner[s]], s) for s in code if s in self.result.owner]
-        fitting = sum(fit(cell, slot, self.master) >= _CONVINCING for cell, slot in owned)
-        if strange > known and 2 * fitting < max(len(code), 1):
+        own = self.result.added - self.result.echoes
+        strange = len(given) - known + sum(bool(self.text(at)) for at in own)
+        owned = [(self.result.owner[s], s) for s in self.code_slots if s in self.result.owner]
+        fitting = sum(self.fit(at, slot) >= _CONVINCING for at, slot in owned)
+        if strange > known and 2 * fitting < max(len(self.code_slots), 1):
             self.result.doubts[:] = [FOREIGN]
 
-    def doubt_tie(self, choice: tuple[int, MasterCell], other: tuple[int, MasterCell]) -> None:
-        (at, slot), (other_at, other_slot) = choice, other
-        if other_at not in self.result.added or other_slot in self.result.found:
-            return
-        if at == other_at and slot is not other_slot:
-            twins = [each for each in self.result.added if self.text(each) == self.text(at)]
-            if len(twins) == 1:
-                self.result.doubts.append(f"one cell could answer {slot.name} or {other_slot.name}")
-        # In the answer's own place, they run in the student's order.
-        differ = self.code(at) != self.code(other_at)
-        if slot is other_slot and differ and not self.in_place(at, slot):
+    def doubt_versions(self, slot: MasterCell, places: Sequence[int]) -> None:
+        """In the answer's own place, versions run in the student's order. Elsewhere, who knows."""
+        differ = len({effect(self.codes[at]) for at in places}) > 1
+        if differ and not any(self.in_place(at, slot) for at in places):
             self.result.doubts.append(f"two different cells could be the answer for {slot.name}")
 
-    def may_take(self, at: int, slot: MasterCell, score: float) -> bool:
-        if not self.is_open(slot) or not self.code(at):
+    def doubt_question(self, at: int, slot: MasterCell, suited: Sequence[MasterCell]) -> None:
+        twins = sum(self.text(each) == self.text(at) for each in self.result.added)
+        others = [each for each in suited if each is not slot and each not in self.result.found]
+        if len(others) >= twins:
+            self.result.doubts.append(f"one cell could answer {slot.name} or {others[0].name}")
+
+    def may_take(self, at: int, slot: MasterCell) -> bool:
+        if not self.is_open(slot) or not self.is_plausible(at, slot):
             return False
         if slot not in self.result.owner:
-            return score >= _PLAUSIBLE + _IN_PLACE * self.in_place(at, slot)
-        return score >= _CONVINCING and not is_unfinished(as_code(self.cells[at]), slot)
+            return True
+        is_better = self.is_empty(slot) or not is_unfinished(self.codes[at], slot)
+        return is_better and self.fit(at, slot) + _IN_PLACE * self.in_place(at, slot) >= _CONVINCING
+
+    def may_belong(self, at: int, slot: MasterCell) -> bool:
+        """Whether a cell that stands elsewhere looks more like this answer than like another."""
+        if not self.is_plausible(at, slot) or self.in_place(at, slot):
+            return False
+        return all(self.fit(at, slot) >= self.fit(at, each) for each in self.code_slots)
+
+    def is_plausible(self, at: int, slot: MasterCell) -> bool:
+        """Any two short lines are somewhat alike, so text alone must be closer."""
+        defines = binds(self.codes[at]) & binds(slot.solved)
+        return self.fit(at, slot) >= (_PLAUSIBLE if defines else _PLAUSIBLE_TEXT)
+
+    def answers_another(self, at: int, slot: MasterCell) -> bool:
+        own = self.fit(at, slot)
+        return own < _CONVINCING <= max(self.fit(at, other) for other in self.code_slots)
 
     def looks_given(self, at: int, as_answer: float) -> bool:
         """Whether it is more like an edited copy of a given cell than like any answer."""
@@ -214,77 +254,3 @@ class _Matcher:
     def may_be_an_answer(self, at: int) -> bool:
         missing = [slot for slot in self.master.answers if slot not in self.result.owner]
         return not self.looks_given(at, 0) and any(self.in_place(at, slot) for slot in missing)
-
-    def strays(self, slot: MasterCell) -> Iterator[int]:
-        """Added cells of the kind that could answer `slot`."""
-        kept = {self.text(at) for at in self.result.owner.values()}
-        for at in sorted(self.result.added):
-            cell = self.cells[at]
-            is_code = bool(self.code(at)) and (cell.kind == "code" or not is_prose(cell))
-            if self.text(at) not in kept and (is_code if slot.kind == "code" else is_prose(cell)):
-                kept.add(self.text(at))
-                yield at
-
-    def in_place(self, at: int, slot: MasterCell) -> bool:
-        after = bisect_left(self.anchored, at)
-        low = self.result.anchors[self.anchored[after - 1]].index if after else -1
-        above = self.anchored[after : after + 1]
-        high = self.result.anchors[above[0]].index if above else len(self.master.cells)
-        return low <= slot.index <= high
-
-    def is_open(self, slot: MasterCell) -> bool:
-        at = self.result.owner.get(slot)
-        return at is None or at in self.result.outdated or is_unfinished(self.source(at), slot)
-
-    def open_written(self) -> list[MasterCell]:
-        return [slot for slot in self.master.answers if slot.kind != "code" and self.is_open(slot)]
-
-    def is_as_released(self, at: int, slot: MasterCell) -> bool:
-        return at in self.result.outdated or self.text(at) == squeeze(slot.released)
-
-    def assign(self, slot: MasterCell, at: int) -> None:
-        self.result.owner[slot] = at
-        self.result.added.discard(at)
-        self.result.copies.discard(at)
-
-    def adopt(self, slot: MasterCell, at: int) -> None:
-        former = self.result.owner.get(slot)
-        if former is not None and not self.is_as_released(former, slot):
-            self.result.added.add(former)
-        self.assign(slot, at)
-        self.result.found.add(slot)
-
-    def find_anchors(self) -> None:
-        # One bare stub is like another, so it says nothing about where we are.
-        owners = {
-            at: slot
-            for slot, at in self.result.owner.items()
-            if self.cells[at].grade_id or not is_untouched(self.source(at), slot) or not slot.cloze
-        }
-        self.anchored = _longest_run(owners)
-        self.result.anchors = {at: owners[at] for at in self.anchored}
-
-    def source(self, at: int) -> str:
-        return self.cells[at].source
-
-    def text(self, at: int) -> str:
-        return self.texts[at]
-
-    def code(self, at: int) -> str:
-        return essence(as_code(self.cells[at]))
-
-
-def _longest_run(slots: dict[int, MasterCell]) -> list[int]:
-    """The most positions whose slots are in the master's order; the earliest, of equals."""
-    ends: list[int] = []
-    before: dict[int, int | None] = {}
-    for at in sorted(slots):
-        length = bisect_left(ends, slots[at].index, key=lambda end: slots[end].index)
-        if length == len(ends) or slots[ends[length]] is not slots[at]:
-            before[at] = ends[length - 1] if length else None
-            ends[length : length + 1] = [at]
-    run, last = [], ends[-1] if ends else None
-    while last is not None:
-        run.append(last)
-        last = before[last]
-    return run[::-1]

@@ -1,17 +1,19 @@
 """What can be told from a cell's code without running it."""
 
 import ast
-import io
+import builtins
 import re
-import tokenize
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
 _MAGIC = re.compile(r"^([ \t]*)(?:([\w, ]+=)[ \t]*)?(?:%{1,2}[A-Za-z]|![^=]).*$", re.MULTILINE)
 _LONGEST_CELL = 200_000  # characters; longer cells run, but are not analysed
-_COMMENT_OR_STRING = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|#.*""")
+# Unlike `tokenize`, it reads broken code, and f-strings alike in every Python. A string need not
+# close, or the search would start again at each quote.
+STRING_OR_COMMENT = r"""((['"])\2\2(?s:.*?)(?:\2\2\2|\Z)|(['"])(?:\\.|(?!\3).)*\3?)|#.*"""
+_STRING_OR_COMMENT = re.compile(STRING_OR_COMMENT)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOCAL = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -30,15 +32,14 @@ def parse(source: str) -> ast.Module | None:
     return None
 
 
-def tokens(source: str) -> Iterator[tokenize.TokenInfo]:
-    """As many tokens as can be read."""
-    with suppress(tokenize.TokenError, SyntaxError, ValueError):
-        yield from tokenize.generate_tokens(io.StringIO(source[:_LONGEST_CELL]).readline)
-
-
+@lru_cache(maxsize=1024)
 def without_comments(source: str) -> str:
-    lines = source.split("\n")
-    return "\n".join(_COMMENT_OR_STRING.sub(r"\1", x) if len(x) < 2000 else x for x in lines)
+    return _STRING_OR_COMMENT.sub(r"\1", source)
+
+
+def bare_code(source: str) -> str:
+    """Without strings either, but with every line in its place."""
+    return _STRING_OR_COMMENT.sub(lambda found: " " + "\n" * found[0].count("\n"), source)
 
 
 def squeeze(text: str) -> str:
@@ -49,6 +50,13 @@ def squeeze(text: str) -> str:
 def essence(source: str) -> str:
     """The code without its comments, spacing and style of quotes."""
     return squeeze(without_comments(source))
+
+
+@lru_cache(maxsize=1024)
+def effect(source: str) -> str:
+    """The code without its comments and empty lines. Unlike `essence`, it keeps indentation."""
+    lines = without_comments(source).replace("'", '"').split("\n")
+    return "\n".join(line.rstrip() for line in lines if line.strip())
 
 
 def canonical(source: str) -> str:
@@ -85,6 +93,24 @@ def bound_by(tree: ast.AST) -> frozenset[str]:
 def reads(source: str) -> frozenset[str]:
     nodes = ast.walk(parse(source) or ast.Pass())
     return frozenset(n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
+
+
+@lru_cache(maxsize=1024)
+def needs(source: str) -> frozenset[str]:
+    """The names that other cells must have defined."""
+    needed, known = set[str](), set(vars(builtins))
+    for statement in (parse(source) or ast.Module([], [])).body:
+        nodes = list(ast.walk(statement))
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        own = {node.arg for node in nodes if isinstance(node, ast.arg)}
+        own |= {node.id for node in names if not isinstance(node.ctx, ast.Load)}
+        if isinstance(statement, ast.Assign | ast.AugAssign):
+            own -= bound_by(statement)  # as in `data = data.dropna()`
+        else:
+            own |= bound_by(statement)
+        needed |= {node.id for node in names if isinstance(node.ctx, ast.Load)} - own - known
+        known |= bound_by(statement)
+    return frozenset(needed)
 
 
 def replace_statements(source: str, replacement: Callable[[ast.stmt], str | None]) -> str:

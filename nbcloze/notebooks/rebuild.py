@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 from typing import Any
 
-from nbcloze.notebooks.likeness import as_code, is_prose, is_untouched, wanted_names
+from nbcloze.notebooks.likeness import as_code, is_prose, is_untouched
 from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell, Role
-from nbcloze.notebooks.matching import Matching, match
-from nbcloze.notebooks.python import binds, reads, squeeze
+from nbcloze.notebooks.matching import match
+from nbcloze.notebooks.pairing import Matching
+from nbcloze.notebooks.placing import place
+from nbcloze.notebooks.python import effect, squeeze
 from nbcloze.notebooks.reading import Submission, SubmittedCell
 
 _NAMED = 4  # cells in one message
@@ -25,6 +27,8 @@ class Placed:
     slot: MasterCell | None = None  # None for a cell that the student added
     attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     note: str = ""
+    found: bool = False  # an answer that is known only by its look or position
+    continues: bool = False  # an added cell that is a copy, or the other half, of the answer by it
 
     @property
     def by_student(self) -> bool:
@@ -61,14 +65,16 @@ class Rebuilt:
         """Whether staff can be spared this manually marked cell: no answer could be elsewhere."""
         if slot.role is not Role.ANSWER or not is_untouched(self.source_of(slot), slot):
             return False
-        for cell in self.cells:
-            neighbour = cell.slot and abs(cell.slot.index - slot.index) == 1
-            if cell.slot and not (neighbour and cell.slot.role is Role.FREE and cell.by_student):
-                continue
-            prose = is_prose(SubmittedCell(cell.kind, cell.source))
-            if prose or (slot.kind == "code" and cell.source.strip()):
-                return False
-        return True
+        loose = [
+            cell
+            for cell in self.cells
+            if cell.found or (cell.by_student and not (cell.slot and cell.slot.role is Role.ANSWER))
+        ]
+        if slot.kind != "code":
+            loose = [
+                c for c in loose if c.kind != "code" or is_prose(SubmittedCell("code", c.source))
+            ]
+        return not any(cell.source.strip() for cell in loose)
 
 
 def from_answers(master: Master, answers: Mapping[MasterCell, str]) -> Rebuilt:
@@ -84,14 +90,30 @@ def solved(master: Master, changes: Mapping[MasterCell, str] | None = None) -> R
 
 def rebuild(master: Master, submission: Submission) -> Rebuilt:
     matching = match(master, submission)
-    before, after = _place_added(master, submission, matching)
-    cells = [_added(submission.cells[at], None) for at in after[None]]
+    placing = place(master, submission, matching)
+
+    def added(places: list[int], beside: MasterCell | None) -> Iterator[Placed]:
+        part = beside.part if beside else None
+        for at in places:
+            cell = submission.cells[at]
+            if at in matching.echoes:
+                yield _not_run(cell, part, "This repeats the code of another cell.")
+            else:
+                continues = beside in master.answers and cell.grade_id == beside.grade_id
+                yield Placed(
+                    cell.kind, cell.source, part, None, cell.attachments, continues=continues
+                )
+
+    cells = [*added(placing.after[None], None)]
     for slot in master.cells:
-        cells += [_added(submission.cells[at], slot.part) for at in before[slot]]
+        cells += added(placing.before[slot], slot)
         cells += _fill(slot, submission, matching)
-        cells += [_added(submission.cells[at], slot.part) for at in after[slot]]
-    held = "; ".join(dict.fromkeys(matching.doubts))
-    return Rebuilt(cells, list(_repairs(master, submission, matching)), held)
+        cells += added(placing.after[slot], slot)
+    held = "; ".join(dict.fromkeys(matching.doubts or placing.doubts))
+    repairs = list(_repairs(master, submission, matching))
+    lifted = [slot for slot in master.answers if placing.before[slot]]
+    repairs += [f"Added cells were put above {slot.name}, which needs them." for slot in lifted]
+    return Rebuilt(cells, repairs, held)
 
 
 def _given(slot: MasterCell, source: str | None = None) -> Placed:
@@ -99,8 +121,10 @@ def _given(slot: MasterCell, source: str | None = None) -> Placed:
     return Placed(slot.kind, text, slot.part, slot, slot.node.get("attachments", {}))
 
 
-def _added(cell: SubmittedCell, part: int | None) -> Placed:
-    return Placed(cell.kind, cell.source, part, attachments=cell.attachments)
+def _not_run(cell: SubmittedCell, part: int | None, why: str) -> Placed:
+    kind = "markdown" if cell.kind == "markdown" else "raw"
+    note = f"{why} It is kept here, but was not run."
+    return Placed(kind, cell.source, part, None, cell.attachments, note)
 
 
 def _fill(slot: MasterCell, submission: Submission, matching: Matching) -> list[Placed]:
@@ -110,53 +134,13 @@ def _fill(slot: MasterCell, submission: Submission, matching: Matching) -> list[
     cell = submission.cells[at]
     if slot.role is Role.ANSWER:
         source = as_code(cell) if slot.kind == "code" else cell.source
-        return [Placed(slot.kind, source, slot.part, slot, cell.attachments)]
-    if squeeze(cell.source) == squeeze(slot.released):
-        return [_given(slot)]
-    if slot.role is Role.FREE:
+        found = slot in matching.found
+        return [Placed(slot.kind, source, slot.part, slot, cell.attachments, found=found)]
+    is_same = squeeze(cell.source) == squeeze(slot.released)
+    if slot.role is Role.FREE and not (is_same and effect(cell.source) == effect(slot.released)):
         return [Placed(cell.kind, cell.source, slot.part, slot, cell.attachments)]
-    kind = "markdown" if cell.kind == "markdown" else "raw"
-    note = "This is your version of the read-only cell above. It is kept here, but was not run."
-    return [_given(slot), Placed(kind, cell.source, slot.part, None, cell.attachments, note)]
-
-
-def _place_added(
-    master: Master, submission: Submission, matching: Matching
-) -> tuple[dict[MasterCell, list[int]], dict[MasterCell | None, list[int]]]:
-    """Each added cell stays below the cell above it, unless an answer needs it higher up."""
-    before: dict[MasterCell, list[int]] = defaultdict(list)
-    after: dict[MasterCell | None, list[int]] = defaultdict(list)
-    home: dict[int, MasterCell | None] = {}
-    anchor = None
-    for at in range(len(submission.cells)):
-        anchor = matching.anchors.get(at, anchor)
-        if at in matching.added:
-            home[at] = anchor
-    code = {at: submission.cells[at].source for at in home if submission.cells[at].kind == "code"}
-
-    defined: set[str] = set()
-    for slot in master.cells if code else ():
-        own = matching.owner.get(slot)
-        if own is None or slot.role is not Role.ANSWER:
-            defined |= binds(slot.released) if slot.role is not Role.ANSWER else set()
-            continue
-        answer = as_code(submission.cells[own])
-        below = [at for at in code if (above := home.get(at)) and above.index >= slot.index]
-        defined = defined.union(*(binds(code[at]) for at in code if at not in below))
-        needed = reads(answer) - defined
-        for at in reversed([at for at in below if at < own]):
-            if binds(code[at]) & needed:
-                needed = (needed - binds(code[at])) | (reads(code[at]) - defined)
-                before[slot].insert(0, at)
-                del home[at]
-        defined |= binds(answer)
-        for at in below if own not in matching.anchors else ():
-            if at > own and binds(code[at]) & wanted_names(slot, master) - defined:
-                defined |= binds(code[at])
-                home[at] = slot
-    for at, above in home.items():
-        after[above].append(at)
-    return before, after
+    why = "This is your version of the read-only cell above."
+    return [_given(slot)] if is_same else [_given(slot), _not_run(cell, slot.part, why)]
 
 
 def _repairs(master: Master, submission: Submission, matching: Matching) -> Iterator[str]:
@@ -179,7 +163,6 @@ def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> st
     at = matching.owner.get(slot)
     if at is None:
         never_had = submission.stamp and slot.id not in submission.stamp
-
         unimportant = slot.id == GUARD_ID or not slot.released.strip()
         return None if never_had or unimportant else "Missing, and put back as released"
     cell = submission.cells[at]

@@ -13,7 +13,7 @@ from nbcloze.execution.interface import File
 from nbcloze.notebooks.likeness import is_unfinished, is_untouched
 from nbcloze.notebooks.master import Master
 from nbcloze.notebooks.matching import FOREIGN
-from nbcloze.notebooks.python import squeeze
+from nbcloze.notebooks.python import effect, squeeze
 from nbcloze.notebooks.reading import Submission, check_size, read_submission
 from nbcloze.notebooks.rebuild import Rebuilt, from_answers, rebuild
 from nbcloze.records.hand_in import HandIn
@@ -40,56 +40,96 @@ class _Candidate:
     finished: int
 
 
+@dataclass(frozen=True)
+class _Contents:
+    files: dict[str, File]  # all of them, the notebooks too
+    notebooks: dict[str, Submission]
+    problems: dict[str, str]  # why some that should be notebooks are not
+
+
 def find_notebooks(hand_in: HandIn, steps: Sequence[object] = ()) -> dict[Master, Found]:
     """`steps` are the course's own, to run on each notebook before it is read."""
     masters = hand_in.assignment.masters
-    files, readable, problems = _read(hand_in, steps, unpack=False)
-    if any(f"{master.name}.ipynb" not in readable for master in masters):
-        files, readable, problems = _read(hand_in, steps, unpack=True)
+    packed = contents = _read(hand_in, steps, unpack=False)
+    chosen = _choose_all(masters, contents)
+    is_whole = all(each and each.finished == len(m.answers) for m, each in chosen.items())
+    if not is_whole and (packed.files.keys() - packed.notebooks.keys()):
+        contents = _read(hand_in, steps, unpack=True)  # the work may be in a zip, or misnamed
+        chosen = _choose_all(masters, contents)
 
-    owners = {name: _likeliest(masters, name, each) for name, each in readable.items()}
     found = {}
-    for master in masters:
-        candidates = [_candidate(master, n, readable[n]) for n in readable if owners[n] is master]
-        chosen = _choose(master, candidates)
-        if chosen and (chosen.answers or not problems):
-            folder = chosen.name[: chosen.name.rfind("/") + 1]
-            own = {n.removeprefix(folder): f for n, f in files.items() if n.startswith(folder)}
-            found[master] = Found(chosen.work, own)
+    taken = {each.name for each in chosen.values() if each}
+    for master, best in chosen.items():
+        if best:
+            # Beside the notebook, a zip is data.
+            files = (packed if best.name in packed.files else contents).files
+            own = _files_beside(best, {n: f for n, f in files.items() if n not in taken})
+            found[master] = Found(_despite(contents.problems, master, best), own)
         else:
-            others_are_in = len(readable) == len(set(owners.values())) > 0 and not problems
-            cause = hand_in.problem or _why_missing(problems, files)
             work = from_answers(master, {})
-            if others_are_in and not any(master.name.lower() in name.lower() for name in files):
+            others_are_in = taken == contents.notebooks.keys() and taken and not contents.problems
+            if others_are_in and not any(_may_be(master, n) for n in contents.files.keys() - taken):
                 work = replace(work, repairs=["This notebook was not handed in."])
             else:
-                work = replace(work, held=cause)
-            found[master] = Found(work, files, missing=True)
+                work = replace(work, held=hand_in.problem or _why_missing(contents))
+            others = {n: f for n, f in packed.files.items() if not _NOTEBOOK.fullmatch(n)}
+            found[master] = Found(work, others, missing=True)
     return found
 
 
-def _read(
-    hand_in: HandIn, steps: Sequence[object], *, unpack: bool
-) -> tuple[dict[str, File], dict[str, Submission], dict[str, str]]:
-    """The other files, the notebooks, and why some that should be notebooks are not."""
-    files, readable, problems = {}, dict[str, Submission](), {}
+def _choose_all(masters: Sequence[Master], contents: _Contents) -> dict[Master, _Candidate | None]:
+    candidates: dict[Master, list[_Candidate]] = {master: [] for master in masters}
+    for name, submission in contents.notebooks.items():
+        master = _likeliest(masters, name, submission)
+        candidates[master].append(_candidate(master, name, submission))
+    return {master: _choose(master, each) for master, each in candidates.items()}
+
+
+def _files_beside(best: _Candidate, files: Mapping[str, File]) -> dict[str, File]:
+    """Of the student's other notebooks, only those that this one names, as `%run` does."""
+    folder = best.name[: best.name.rfind("/") + 1]
+    code = "\n".join(cell.source for cell in best.work.cells if cell.kind == "code")
+    return {
+        name.removeprefix(folder): file
+        for name, file in files.items()
+        if name.startswith(folder)
+        if not _NOTEBOOK.fullmatch(name) or name.removeprefix(folder) in code
+    }
+
+
+def _despite(problems: Mapping[str, str], master: Master, best: _Candidate) -> Rebuilt:
+    """A file that cannot be read may have been the student's latest work."""
+    work = best.work
+    for name, problem in problems.items():
+        message = f"{name} cannot be graded: {problem}"
+        if not best.answers or (_may_be(master, name) and _NOTEBOOK.fullmatch(name)):
+            work = replace(work, held=work.held or message)
+        elif len(work.repairs) < _MOST_CANDIDATES:
+            work = replace(work, repairs=[*work.repairs, f"{message}."])
+    return work
+
+
+def _may_be(master: Master, name: str) -> bool:
+    return master.name.lower() in PurePosixPath(name).name.lower()
+
+
+def _read(hand_in: HandIn, steps: Sequence[object], *, unpack: bool) -> _Contents:
+    contents = _Contents({}, {}, {})
     for name, file in hand_in.work(unpack=unpack):
-        is_named_so = _NOTEBOOK.fullmatch(name)
         if isinstance(file, str):
-            problems[name] = file
-        elif is_named_so and len(readable) == _MOST_CANDIDATES:
-            problems[name] = f"it is past the limit of {_MOST_CANDIDATES} notebooks"
+            contents.problems[name] = file
+            continue
+        contents.files[name] = file
+        is_named_so = _NOTEBOOK.fullmatch(name)
+        if is_named_so and len(contents.notebooks) >= _MOST_CANDIDATES:
+            contents.problems[name] = f"it is past the limit of {_MOST_CANDIDATES} notebooks"
         elif is_named_so or (unpack and _MAYBE_NOTEBOOK.fullmatch(name)):
             try:
-                readable[name] = read_submission(_content(hand_in, name, file, steps))
+                contents.notebooks[name] = read_submission(_content(hand_in, name, file, steps))
             except UnreadableError as error:
                 if is_named_so:
-                    problems[name] = str(error)
-                else:
-                    files[name] = file
-        else:
-            files[name] = file
-    return files, readable, problems
+                    contents.problems[name] = str(error)
+    return contents
 
 
 def _content(hand_in: HandIn, name: str, file: File, steps: Sequence[object]) -> bytes:
@@ -120,8 +160,13 @@ def _likeliest(masters: Sequence[Master], name: str, submission: Submission) -> 
 def _candidate(master: Master, name: str, submission: Submission) -> _Candidate:
     work = rebuild(master, submission)
     sources = {slot: work.source_of(slot) for slot in master.answers}
-    answers = {(s.index, squeeze(text)) for s, text in sources.items() if not is_untouched(text, s)}
-    answers |= {(-1, squeeze(c.source)) for c in work.cells if not c.slot and c.source.strip()}
+    answers = {
+        (slot.index, squeeze(text) if slot.is_manual else effect(text))
+        for slot, text in sources.items()
+        if not is_untouched(text, slot)
+    }
+    own = [c for c in work.cells if c.by_student and c.slot not in sources and c.source.strip()]
+    answers |= {(-1, squeeze(cell.source)) for cell in own}
     finished = sum(not is_unfinished(text, slot) for slot, text in sources.items())
     return _Candidate(name, work, frozenset(answers), finished)
 
@@ -153,8 +198,8 @@ def _is_redownload(candidate: _Candidate) -> bool:
     return bool(_DOWNLOADED_AGAIN.search(candidate.name))
 
 
-def _why_missing(problems: Mapping[str, str], files: Mapping[str, File]) -> str:
-    for name, problem in problems.items():
+def _why_missing(contents: _Contents) -> str:
+    for name, problem in contents.problems.items():
         return f"{name} cannot be graded: {problem}"
-    others = f", only {', '.join([*files][:3])}" if files else ""
+    others = f", only {', '.join([*contents.files][:3])}" if contents.files else ""
     return f"the notebook was not found{others}"

@@ -49,7 +49,7 @@ def load_master(course: Course, assignment: str, path: Path) -> Master:
     markers = markers_of(course.config)
     notebook = solved = _read(path)
     resources = resources_for(course, assignment, ".", path)
-    blanked: list[str] = []
+    blanked: list[tuple[str, str]] = []
     converter = GenerateAssignment(course.directory, config=course.config)
     with chdir(course.root):  # headers and AUTOTEST templates are named from there
         for step in steps_of(converter.preprocessors, course.config):
@@ -115,10 +115,10 @@ def _check(name: str, notebook: NotebookNode, markers: Markers) -> None:
 
 def _cut_blanks(
     notebook: NotebookNode, solved: NotebookNode, step: Any, markers: Markers
-) -> list[str]:
+) -> list[tuple[str, str]]:
     """nbgrader has put a stub for each block. Put back the lines that have blanks.
 
-    Returns the cells that need the guard.
+    Returns the cells that need the guard, as released and as solved.
     """
     language = notebook.metadata.get("kernelspec", {}).get("language", "python")
     blanked = {}
@@ -126,13 +126,14 @@ def _cut_blanks(
         if role_of(cell) is Role.ANSWER:
             cloze = cloze_of(cell, markers)
             if any(gap.is_blank for gap in cloze.gaps):
-                blanked[cell.id] = cloze.release(step.code_stub[language])
+                blanked[cell.id] = cloze.release(step.code_stub[language]), cloze.fill()
     for cell in notebook.cells:
-        cell.source = blanked.get(cell.get("id"), cell.source)
+        if cell.get("id") in blanked:
+            cell.source, _ = blanked[cell.id]
     return list(blanked.values()) if language == "python" else []
 
 
-def _finish(notebook: NotebookNode, blanked: list[str]) -> None:
+def _finish(notebook: NotebookNode, blanked: list[tuple[str, str]]) -> None:
     _give_ids(notebook)
     # The state of widgets and pasted images can show a solution's results.
     notebook.metadata.pop("widgets", None)
