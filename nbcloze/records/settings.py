@@ -58,9 +58,10 @@ def load_config(root: Path) -> Config:
         sys.path.append(str(root))  # where a course keeps its own plugins
     config = Config()
     with chdir(root):  # nbgrader runs there, so that is where a file's relative paths start
-        for folder in (*reversed(jupyter_config_path()), root):
+        for folder in (*reversed(jupyter_config_path()), str(root)):
             config.merge(_read(Path(folder, CONFIG_FILE)))
-        if (named := Path(config.CourseDirectory.get("root", "")).resolve()) != root.resolve():
+        named = Path(str(config.CourseDirectory.get("root", ""))).resolve()
+        if named != root.resolve():
             config.merge(_read(named / CONFIG_FILE))
     if path := re.fullmatch("sqlite:///(.+)", str(config.CourseDirectory.get("db_url", ""))):
         config.CourseDirectory.db_url = f"sqlite:///{named / path[1]}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from nbconvert.exporters.exporter import ResourcesDict
@@ -12,6 +13,9 @@ from traitlets.utils.importstring import import_item
 
 from nbcloze.errors import NbclozeError
 from nbcloze.records.course import Course
+
+# Steps keep the student at hand in their attributes, and we grade several students at once.
+_ONE_AT_A_TIME = Lock()
 
 
 def steps_of(entries: Sequence[Any], config: Config) -> Iterator[Any]:
@@ -37,7 +41,8 @@ def run_step(
     step: Any, notebook: NotebookNode, resources: ResourcesDict, failure: type[NbclozeError]
 ) -> tuple[NotebookNode, ResourcesDict]:
     try:
-        changed, resources = step(notebook, resources)
+        with _ONE_AT_A_TIME:
+            changed, resources = step(notebook, resources)
     except Exception as error:
         name = getattr(step, "__name__", type(step).__name__)
         raise failure(f"{resources['unique_key']}: the step {name} failed: {error}") from error
