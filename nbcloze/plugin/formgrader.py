@@ -11,6 +11,14 @@ from nbcloze.feedback.markdown import render_markdown
 from nbcloze.feedback.outputs import render_outputs
 from nbcloze.feedback.text import plain
 
+# The work's own styles are gone, and formgrader has none for these.
+_STYLE = """<style>
+.rendered_html { overflow-x: auto; }
+.rendered_html img { max-width: 100%; }
+.rendered_html :is(th, td) { padding: .2em .6em; border-bottom: 1px solid #ddd; }
+.rendered_html .alert { margin: .5em 0; padding-left: 2em; white-space: pre-wrap; }
+</style>"""
+
 
 class MakeInert(Preprocessor):
     """Shows the work as the feedback page does, and with the grader's remarks."""
@@ -26,7 +34,7 @@ class MakeInert(Preprocessor):
         cells = _remarks([*remarks, *ours.get("repairs", ())])
         for cell in nb.cells:
             cells += [_inert(cell), *_remarks(list(_about(cell.metadata.get("nbcloze", {}))))]
-        nb.cells = cells
+        nb.cells = [v4.new_markdown_cell(_STYLE), *cells]
         nb.metadata.pop("widgets", None)
         return nb, resources
 
