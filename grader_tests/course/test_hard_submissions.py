@@ -257,7 +257,8 @@ CASES = {
     "broken_zip": unreadable(Files({"hw.zip": zipped({"hw.ipynb": "{}"})[:40]}), "hw.zip"),
     "too_deep": unreadable('{"cells": ' + "[" * 100_000, "levels deep"),
     "too_many_cells": unreadable({"cells": [new("1")] * 2001}, "limit of 2000 cells"),
-    "too_long": unreadable({"cells": [new("1" * 6_000_000)]}, "limit of 5 MB"),
+    "too_long": unreadable({"cells": [new("1" * 6_000_000, "markdown")]}, "limit of 5 MB"),
+    "too_much_code": unreadable({"cells": [new("1" * 600_000)] * 2}, "limit of 1 MB"),
     "deep_code": adding("x = " + "[" * 5000 + "]" * 5000 + "\ny = " + "-" * 5000 + "1", 7),
     # Code that does not end well
     "endless": answering(5, "ran for more than 2 seconds", mean="while True: pass"),

@@ -106,6 +106,15 @@ def test_looking_at_the_data_is_not_taken_for_an_answer():
         assert (work.repairs, work.held) == ([], "")
 
 
+def test_a_version_with_blanks_runs_before_the_finished_one():
+    master = sample("cloze")
+    cells, mean = solved_cells(master), slot_of(master, "mean")
+    draft = f"tries = 1\n{mean.released}"
+    cells.insert(mean.index + 1, cells[mean.index] | {"source": draft})
+    sources = [cell.source for cell in rebuilt(master, cells).cells]
+    assert sources[mean.index : mean.index + 2] == [draft, mean.solved]
+
+
 def test_a_change_that_may_belong_on_either_side_of_a_deleted_test_is_held():
     master = sample("plain")
     cells = solved_cells(master)

@@ -79,7 +79,7 @@ def unfilled_lines(source: str, slot: MasterCell | None = None) -> tuple[int, ..
 
 def disarm(source: str, slot: MasterCell | None = None) -> str:
     """Make each statement that holds a blank raise, as nbgrader's stub does."""
-    numbers = unfilled_lines(source, slot)
+    numbers = set(unfilled_lines(source, slot))
     if not numbers:
         return source
 
@@ -87,7 +87,7 @@ def disarm(source: str, slot: MasterCell | None = None) -> str:
         inner = [node for node in ast.walk(statement) if isinstance(node, ast.stmt)][1:]
         own = set(_lines(statement)).difference(*map(_lines, inner))
         own |= {statement.lineno}
-        if left := sorted(own.intersection(numbers)):
+        if left := sorted(own & numbers):
             return f"raise NotImplementedError('the blank on line {left[0]} is not filled in')"
         return None
 

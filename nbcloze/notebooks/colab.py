@@ -23,10 +23,11 @@ def without_colab(source: str) -> str:
     source = _without_installs(source)
     if not re.search(r"colab|drive\.|files\.|/content", source):
         return source
+    lines = source.encode().splitlines()  # columns count bytes
     nodes = list(ast.walk(parse(source) or ast.Pass()))
     # `try: import google.colab` asks where it is running, and must hear the truth.
-    probes = [line for node in nodes if isinstance(node, ast.Try) for line in node.body]
-    imports = [node for node in nodes if _imports_colab(node) and node not in probes]
+    probes = {line for node in nodes if isinstance(node, ast.Try) for line in node.body}
+    imports = {node for node in nodes if _imports_colab(node)} - probes
     imported = {name for node in imports for name in bound_by(node)}
     own = {
         node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
@@ -35,7 +36,7 @@ def without_colab(source: str) -> str:
     def replacement(statement: ast.stmt) -> str | None:
         match statement:
             case ast.Expr(value=ast.Call() as call) | ast.Assign(value=ast.Call() as call):
-                text = ast.get_source_segment(source, call) or ""
+                text = lines[call.lineno - 1][call.col_offset :][:100].decode(errors="ignore")
                 is_colabs = _root(call) in imported or (
                     _USES.match(text) and _root(call) not in own
                 )

@@ -41,7 +41,6 @@ def is_unfinished(source: str, slot: MasterCell) -> bool:
     return is_untouched(source, slot) or bool(blanks)
 
 
-@lru_cache(maxsize=1024)
 def fit(code: str, slot: MasterCell, master: Master) -> float:
     """Evidence that this is the code for `slot`: up to 1 each for its text and for the names
     that it defines, and a half for the slot's own comments. A total of 1 is convincing."""

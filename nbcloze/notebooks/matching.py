@@ -7,6 +7,7 @@ of an answer, similar text, and position. What remains is the student's own.
 from collections import defaultdict
 from collections.abc import Sequence
 
+from nbcloze.notebooks.cloze import BLANK
 from nbcloze.notebooks.likeness import (
     additions,
     fit,
@@ -38,6 +39,7 @@ def match(master: Master, submission: Submission) -> Matching:
     matcher.by_position()
     matcher.by_additions()
     matcher.drop_repeats()
+    matcher.find_drafts()
     matcher.doubt_missing_answers()
     matcher.doubt_assignment()
     return matcher.result
@@ -185,6 +187,15 @@ class _Matcher(Pairing):
                 self.result.echoes.add(at)
         self.result.added -= self.result.copies
 
+    def find_drafts(self) -> None:
+        """A version with blanks left in it must not undo the finished one, wherever it stood."""
+        for at in self.result.added - self.result.echoes if self.code_slots else ():
+            if self.cells[at].kind == "code" and BLANK in self.codes[at]:
+                slot = max(self.code_slots, key=lambda slot: self.fit(at, slot))
+                is_version = self.fit(at, slot) >= _CONVINCING and not self.is_open(slot)
+                if is_version and is_unfinished(self.codes[at], slot):
+                    self.result.drafts[at] = slot
+
     def doubt_missing_answers(self) -> None:
         for slot in self.master.answers:
             missing = slot not in self.result.owner
@@ -247,8 +258,7 @@ class _Matcher(Pairing):
 
     def looks_given(self, at: int, as_answer: float) -> bool:
         """Whether it is more like an edited copy of a given cell than like any answer."""
-        given = (cell for cell in self.master.cells if cell.role is not Role.ANSWER)
-        best = max((similarity(self.text(at), squeeze(c.released)) for c in given), default=0)
+        best = max((similarity(self.text(at), text) for text in self.given_texts), default=0)
         return best >= _EDITED[Role.GIVEN] and as_answer < 2 * best
 
     def may_be_an_answer(self, at: int) -> bool:

@@ -1,6 +1,7 @@
 """What is known so far of which cell is which. The rules that add to it are in `matching`."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -11,7 +12,7 @@ from nbcloze.notebooks.likeness import (
     is_unfinished,
     is_untouched,
 )
-from nbcloze.notebooks.master import Master, MasterCell
+from nbcloze.notebooks.master import Master, MasterCell, Role
 from nbcloze.notebooks.python import essence, squeeze
 from nbcloze.notebooks.reading import Submission
 
@@ -25,6 +26,7 @@ class Matching:
     added: set[int] = field(default_factory=set)
     copies: set[int] = field(default_factory=set)  # repeats, with nothing new in them
     echoes: set[int] = field(default_factory=set)  # added cells that repeat code, in other words
+    drafts: dict[int, MasterCell] = field(default_factory=dict)  # added: unfinished versions
     outdated: set[int] = field(default_factory=set)  # unchanged cells of an older release
     found: set[MasterCell] = field(default_factory=set)  # answers known only by look or position
     doubts: list[str] = field(default_factory=list)
@@ -35,10 +37,12 @@ class Pairing:
         self.master, self.cells, self.stamp = master, submission.cells, submission.stamp
         self.result = Matching(added=set(range(len(self.cells))))
         self.code_slots = [slot for slot in master.answers if slot.kind == "code"]
+        self.given_texts = [squeeze(c.released) for c in master.cells if c.role is not Role.ANSWER]
         self.texts = [squeeze(cell.source) for cell in self.cells]
         self.codes = [as_code(cell) for cell in self.cells]
         self.claims: dict[int, MasterCell] = {}
         self.anchored: list[int] = []
+        self._fits: dict[tuple[int, MasterCell], float] = {}
 
     def strays(self, slot: MasterCell) -> Iterator[int]:
         """Added cells of the kind that could answer `slot`."""
@@ -94,10 +98,11 @@ class Pairing:
 
     def find_anchors(self) -> None:
         # One bare stub is like another, so it says nothing about where we are.
+        uses = Counter(squeeze(slot.released) for slot in self.master.answers)
         owners = {
             at: slot
             for slot, at in self.result.owner.items()
-            if self.cells[at].grade_id or not is_untouched(self.source(at), slot) or not slot.cloze
+            if self.cells[at].grade_id or uses[self.text(at)] < 2
         }
         self.anchored = longest_run(owners)
         self.result.anchors = {at: owners[at] for at in self.anchored}
@@ -109,7 +114,9 @@ class Pairing:
         return self.texts[at]
 
     def fit(self, at: int, slot: MasterCell) -> float:
-        return fit(self.codes[at], slot, self.master)
+        if (at, slot) not in self._fits:
+            self._fits[at, slot] = fit(self.codes[at], slot, self.master)
+        return self._fits[at, slot]
 
 
 def longest_run(slots: dict[int, MasterCell]) -> list[int]:

@@ -28,7 +28,7 @@ def place(master: Master, submission: Submission, matching: Matching) -> Placing
     anchor = None
     for at in range(len(submission.cells)):
         anchor = matching.anchors.get(at, anchor)
-        if at in matching.added:
+        if at in matching.added and at not in matching.drafts:
             home[at] = anchor
     running = [at for at in home if submission.cells[at].kind == "code"]
     code = {at: submission.cells[at].source for at in running if at not in matching.echoes}
@@ -59,6 +59,8 @@ def place(master: Master, submission: Submission, matching: Matching) -> Placing
                 home[rest] = slot
     for at, above in home.items():
         placing.after[above].append(at)
+    for at, slot in sorted(matching.drafts.items()):
+        placing.before[slot].append(at)
     return placing
 
 

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
-_MAGIC = re.compile(r"^([ \t]*)(?:([\w, ]+=)[ \t]*)?(?:%{1,2}[A-Za-z]|![^=]).*$", re.MULTILINE)
+_MAGIC = re.compile(r"^([ \t]*+)(?:([\w, ]+=)[ \t]*)?(?:%{1,2}[A-Za-z]|![^=]).*$", re.MULTILINE)
 _LONGEST_CELL = 200_000  # characters; longer cells run, but are not analysed
 # Unlike `tokenize`, it reads broken code, and f-strings alike in every Python. A string need not
 # close, or the search would start again at each quote.
 STRING_OR_COMMENT = r"""((['"])\2\2(?s:.*?)(?:\2\2\2|\Z)|(['"])(?:\\.|(?!\3).)*\3?)|#.*"""
 _STRING_OR_COMMENT = re.compile(STRING_OR_COMMENT)
+_CACHED = 4096  # more than the cells of a notebook, which matching goes through many times
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOCAL = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -21,7 +22,7 @@ _LOCAL = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 warnings.filterwarnings("ignore", module="<cell>|<test>")
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)  # trees are large
 def parse(source: str) -> ast.Module | None:
     """The syntax tree, with lines of IPython's own syntax as stand-ins. Do not change it."""
     if len(source) > _LONGEST_CELL:
@@ -32,7 +33,7 @@ def parse(source: str) -> ast.Module | None:
     return None
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_CACHED)
 def without_comments(source: str) -> str:
     return _STRING_OR_COMMENT.sub(r"\1", source)
 
@@ -46,13 +47,13 @@ def squeeze(text: str) -> str:
     return "".join(text.split()).replace("'", '"')
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_CACHED)
 def essence(source: str) -> str:
     """The code without its comments, spacing and style of quotes."""
     return squeeze(without_comments(source))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_CACHED)
 def effect(source: str) -> str:
     """The code without its comments and empty lines. Unlike `essence`, it keeps indentation."""
     lines = without_comments(source).replace("'", '"').split("\n")
@@ -67,7 +68,7 @@ def canonical(source: str) -> str:
     return source.strip()
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_CACHED)
 def binds(source: str) -> frozenset[str]:
     """The global names that the cell assigns, defines, imports or deletes."""
     tree = parse(source)
@@ -89,13 +90,13 @@ def bound_by(tree: ast.AST) -> frozenset[str]:
     return frozenset(names)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_CACHED)
 def reads(source: str) -> frozenset[str]:
     nodes = ast.walk(parse(source) or ast.Pass())
     return frozenset(n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_CACHED)
 def needs(source: str) -> frozenset[str]:
     """The names that other cells must have defined."""
     needed, known = set[str](), set(vars(builtins))

@@ -11,6 +11,7 @@ from nbcloze.kernel.spec import MEGABYTE
 MAX_BYTES = 256 * MEGABYTE
 MAX_CELLS = 2000
 MAX_SOURCE = 5 * MEGABYTE  # of all cells together
+MAX_CODE = MEGABYTE  # text may hold pictures, but code has to be analysed
 _SIGNATURES = {b"%PDF": "a PDF file", b"PK\x03\x04": "a zip or Word file", b"<": "a web page"}
 
 
@@ -58,6 +59,8 @@ def read_submission(content: bytes) -> Submission:
         raise UnreadableError("it is a notebook with nothing in it")
     if sum(len(cell.source) for cell in cells) > MAX_SOURCE:
         raise UnreadableError(f"its text is longer than the limit of {MAX_SOURCE // MEGABYTE} MB")
+    if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE:
+        raise UnreadableError(f"its code is longer than the limit of {MAX_CODE // MEGABYTE} MB")
     return Submission(cells, _mapping(data, "metadata", "nbcloze", "release"))
 
 

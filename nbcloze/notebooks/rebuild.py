@@ -111,7 +111,7 @@ def rebuild(master: Master, submission: Submission) -> Rebuilt:
         cells += added(placing.after[slot], slot)
     held = "; ".join(dict.fromkeys(matching.doubts or placing.doubts))
     repairs = list(_repairs(master, submission, matching))
-    lifted = [slot for slot in master.answers if placing.before[slot]]
+    lifted = [slot for slot in master.answers if {*placing.before[slot]} - matching.drafts.keys()]
     repairs += [f"Added cells were put above {slot.name}, which needs them." for slot in lifted]
     return Rebuilt(cells, repairs, held)
 
