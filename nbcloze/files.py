@@ -10,11 +10,17 @@ from pathlib import Path
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
+    with replacing_file(path) as new:
+        new.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """A file to write. It takes the place of `path` if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
-        data = content.encode(errors="replace") if isinstance(content, str) else content
-        partial.write_bytes(data)
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 import errno
 import signal
 from contextlib import suppress
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -138,3 +139,11 @@ def test_a_full_disk_gives_a_clear_error_and_keeps_the_last_result(small, monkey
         main()
     assert "The disk is full" in capsys.readouterr().err
     assert outcome(small) == ({"student": (State.OUT_OF_DATE, 3)}, before)
+
+
+def test_no_student_is_blamed_when_the_temporary_folder_is_full(small, monkeypatch):
+    small.hand_in("student", small.work())
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    with pytest.raises(OSError, match="No space left"):
+        small.grade()
+    assert small.standings()["student"].score is None

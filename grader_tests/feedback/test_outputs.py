@@ -75,3 +75,9 @@ def test_a_traceback_keeps_its_colours(codes, classes):
 def test_an_error_without_a_traceback_is_still_named():
     error = {"output_type": "error", "ename": "KeyError", "evalue": "'a'", "traceback": []}
     assert words(shown(error)) == "KeyError: 'a'"
+
+
+def test_a_traceback_does_not_show_where_the_graders_libraries_are():
+    frame = "File \x1b[32m/home/ta/.venv/lib/python3.11/site-packages/torch/nn.py:12\x1b[39m"
+    (shown,) = render_outputs([{"output_type": "error", "traceback": [frame]}])
+    assert ">torch/nn.py:12<" in shown.html

@@ -57,8 +57,11 @@ def show_audit(master: Master, results: Sequence[Result]) -> int:
         line = f", line {each.line}" if each.line else ""
         terminal.say(f"{master.name}, {each.cell.name}{line}: {each.finding}", "red")
     if any(each.kind is Kind.MUTANT for each in findings):
-        terminal.say("For each survivor, strengthen the test or declare it with `# RIGHT:`.")
-    terminal.say(f"{master.name}: {len(results)} checks, {len(findings) or 'no'} findings.", "bold")
+        terminal.say(
+            "For each survivor, strengthen the test, or declare it `# RIGHT:` or `# SAME:`."
+        )
+    count = f"{len(findings) or 'no'} finding{'s' * (len(findings) != 1)}"
+    terminal.say(f"{master.name}: {len(results)} checks, {count}.", "bold")
     return len(findings)
 
 

@@ -1,8 +1,7 @@
 """`nbcloze export`: grades or feedback, in a file that the LMS or a spreadsheet takes."""
 
 import glob
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -21,6 +20,7 @@ from nbcloze.course.lms.sheets import Sheet
 from nbcloze.course.lms.table import question_table
 from nbcloze.course.lms.totals import Exported
 from nbcloze.errors import NbclozeError
+from nbcloze.files import replacing_file
 from nbcloze.observer import SILENT, Observer
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.course import Course
@@ -50,7 +50,7 @@ def export(
         raise NbclozeError(f"{roster_file} is not from {_SHEET_OF[format_]}. Download it there.")
     if format_ == "moodle" or column or (roster and roster.lms is Lms.MOODLE):
         _need_one(assignments)
-    with course.locked(observer.say), _partial(to) as partial:
+    with course.locked(observer.say), replacing_file(to) as partial:
         if roster:
             for assignment in assignments:
                 _enrol(assignment, roster, report)
@@ -146,15 +146,3 @@ def _check_target(course: Course, to: Path, roster_file: Path | None) -> None:
     spellings = {str(to.resolve()), str(to.absolute())}
     if any(fnmatch(path.lower(), each.lower()) for path in spellings for each in patterns):
         raise NbclozeError(f"{to} is part of the course's records or the roster. Change --to.")
-
-
-@contextmanager
-def _partial(to: Path) -> Iterator[Path]:
-    """A file to write. It takes the place of `to` if the block ends well."""
-    to.parent.mkdir(parents=True, exist_ok=True)
-    partial = to.with_name(f".{to.name}.partial")
-    try:
-        yield partial
-        partial.replace(to)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -1,7 +1,9 @@
 """The grader's handle on a template process."""
 
+import errno
 import json
 import os
+import shutil
 import signal
 import site
 import subprocess
@@ -18,7 +20,7 @@ from platformdirs import user_cache_path
 
 from nbcloze.errors import EngineError
 from nbcloze.files import remove_tree
-from nbcloze.kernel.spec import KernelSpec
+from nbcloze.kernel.spec import MEGABYTE, KernelSpec
 
 _FIXED_ENVIRONMENT = {
     "LANG": "C.UTF-8",
@@ -33,6 +35,7 @@ _FIXED_ENVIRONMENT = {
 }
 # What Python and its libraries need in order to load at all.
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT")
+_LEAST_ROOM = 16 * MEGABYTE
 _LONGEST_TEMP = 50  # sockets go below it, and their whole path must fit in about 100 bytes
 
 
@@ -58,6 +61,8 @@ class Launcher:
     def scratch(self) -> Iterator[Path]:
         if self._process.poll() is not None:
             raise self._stopped()
+        if shutil.disk_usage(self.folder).free < _LEAST_ROOM:  # or a student would be blamed
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.folder.parent))
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         try:
             yield folder

@@ -1,5 +1,6 @@
 """Syntax colouring for Python."""
 
+import re
 from functools import lru_cache
 
 from markupsafe import Markup, escape
@@ -12,7 +13,7 @@ from nbcloze.feedback.text import shortened
 MAX_CODE = 20_000
 MAX_LINE = 1_000
 
-_LEXER = PythonLexer()
+_LEXER = PythonLexer(stripnl=False)
 _KINDS = {
     Comment: "py-comment",
     Keyword: "py-keyword",
@@ -25,17 +26,20 @@ _KINDS = {
     String: "py-string",
 }
 CLASSES = frozenset(_KINDS.values())
+_SPANS_LINES = re.compile(r"\"{3}|'{3}|\\\n")
 
 
 def render_code(source: str) -> Markup:
     if len(source) > MAX_CODE or max(map(len, source.split("\n"))) > MAX_LINE:
         html = escape(shortened(source))
     else:
-        html = _coloured(source)
+        # Students share most lines but few whole cells. Only a string can span lines.
+        pieces = [source] if _SPANS_LINES.search(source) else source.rstrip("\n").split("\n")
+        html = Markup("\n".join(map(_coloured, pieces)))
     return Markup("<pre><code>{}</code></pre>").format(html)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _coloured(source: str) -> Markup:
     pieces = []
     for token, text in _LEXER.get_tokens(source):

@@ -17,6 +17,8 @@ from nbcloze.feedback.terminal import render_terminal
 from nbcloze.feedback.text import as_text, plain
 
 _VISIBLE = re.compile(r"<img|(?:^|>)\s*+[^<\s]")
+# Where the grader's Python is installed means nothing to a student.
+_LIBRARY_FOLDER = re.compile(r"(?<=[\sm])~?/[^\s\x1b]{0,300}?/(?:site|dist)-packages/")
 _MISSING_IMAGE = re.compile(r"<em>\[image not shown[^<]*</em>")
 
 
@@ -52,7 +54,7 @@ def _printed(style: str, text: str) -> Output:
 def _traceback(error: Mapping[str, Any]) -> str:
     frames = error.get("traceback")
     if isinstance(frames, list | tuple) and frames:
-        return "\n".join(map(as_text, frames))
+        return _LIBRARY_FOLDER.sub("", "\n".join(map(as_text, frames)))
     return f"{as_text(error.get('ename'))}: {as_text(error.get('evalue'))}"
 
 

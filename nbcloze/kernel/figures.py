@@ -37,6 +37,7 @@ def _render(figure: Any, usual: Any) -> Any:
 def _draw_and_trim(figure: Any) -> str | None:
     """None if something reaches the edge of the canvas, or lies beyond it."""
     import numpy as np
+    from matplotlib import rc_context
     from matplotlib.transforms import Bbox
     from PIL import Image
 
@@ -47,7 +48,8 @@ def _draw_and_trim(figure: Any) -> str | None:
     canvas = io.BytesIO()
     colours = {"facecolor": figure.get_facecolor(), "edgecolor": "none"}
     box = Bbox(corners / dpi)
-    figure.canvas.print_figure(canvas, format="rgba", dpi=dpi, bbox_inches=box, **colours)
+    with rc_context({"text.hinting": "no_hinting"}):  # it is done anew for every letter
+        figure.canvas.print_figure(canvas, format="rgba", dpi=dpi, bbox_inches=box, **colours)
     if not all(Bbox(corners).contains(*point) for point in _anchors(figure)):
         return None
 
@@ -60,7 +62,7 @@ def _draw_and_trim(figure: Any) -> str | None:
     kept = pixels[down[0] - pad : down[-1] + pad + 1, across[0] - pad : across[-1] + pad + 1]
     png = io.BytesIO()
     image = Image.frombytes("RGB", kept.shape[::-1], kept.tobytes(), "raw", "RGBX")
-    image.save(png, "png", compress_level=3)
+    image.save(png, "png", compress_level=1)
     return b64encode(png.getvalue()).decode()
 
 

@@ -21,8 +21,11 @@ import sys
 import warnings
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NoReturn
+from unittest.mock import patch
 
+from ipykernel import ipkernel
 from ipykernel.ipkernel import IPythonKernel
 from ipykernel.kernelapp import IPKernelApp
 from traitlets import Type
@@ -43,6 +46,12 @@ class Kernel(IPythonKernel):
     tests: TestRunner
     streams: list[CappedStream]
     text_per_cell: int
+
+    def __init__(self, **options: Any) -> None:
+        # For its debugger, ipykernel looks into every loaded module. In a fork, that copies
+        # thousands of pages.
+        with patch.object(ipkernel, "sys", SimpleNamespace(**vars(sys) | {"modules": {}})):
+            super().__init__(**options)
 
     async def do_execute(  # type: ignore[override]
         self, code: str, silent: bool, *, cell_meta: dict[str, Any], **options: Any

@@ -68,10 +68,18 @@ def _take_an_optimiser_step() -> None:
     torch.optim.Adam([weight]).step()
 
 
+def _index_some_rows() -> None:
+    import numpy as np
+    from sklearn.utils import resample
+
+    resample(np.zeros((2, 1)), random_state=0)  # it searches all packages for data frame plugins
+
+
 _EXERCISES = {
     "IPython": _format_an_error,
     "matplotlib.pyplot": _draw_a_figure,
     "pandas": _show_a_table,
+    "sklearn": _index_some_rows,
     "torch": _take_an_optimiser_step,
 }
 _exercised: set[str] = set()

@@ -89,5 +89,3 @@ def _notes(cell: Placed, run: Sequence[Report]) -> Iterator[str]:
             yield f"This cell was stopped because {result.cause}. Grading went on without it."
         elif result.ending is Ending.NOT_REACHED:
             yield "This cell was not run: the notebook had used up its time."
-        elif any(output.get("ename") == "StdinNotImplementedError" for output in result.outputs):
-            yield "Nobody can type while a notebook is graded, so input() fails. Use a variable."

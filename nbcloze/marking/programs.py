@@ -10,6 +10,7 @@ from nbcloze.marking.hardening import trusted_names
 from nbcloze.notebooks.blanks import disarm
 from nbcloze.notebooks.colab import without_colab
 from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell, Role
+from nbcloze.notebooks.python import essence
 from nbcloze.notebooks.rebuild import Placed
 
 
@@ -52,7 +53,8 @@ class Planner:
         elif slot and slot.role is Role.TEST:
             steps = [Step(slot.source)]
         else:
-            steps = [Step(self._code(cell))] if cell.source.strip() else []
+            code = essence(cell.source) if self._native else cell.source.strip()
+            steps = [Step(self._code(cell))] if code else []
         if slot in self._pins:
             pins = {"pins": self._pins[slot]}
             pinning = [replace(step, order={**step.order, **pins}) for step in steps]

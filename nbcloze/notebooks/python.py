@@ -43,6 +43,7 @@ def bare_code(source: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda found: " " + "\n" * found[0].count("\n"), source)
 
 
+@lru_cache(maxsize=1024)
 def squeeze(text: str) -> str:
     return "".join(text.split()).replace("'", '"')
 
