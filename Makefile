@@ -15,7 +15,8 @@ demo: $(READY) ## Take a made-up class from an LMS download to the report, in de
 	cd demo && $(NBCLOZE) release penguins
 	cd demo && $(NBCLOZE) simulate penguins --students 12 --download canvas.zip
 	cd demo && $(NBCLOZE) collect penguins canvas.zip --roster canvas-roster.csv
-	cd demo && { $(NBCLOZE) grade || [ $$? = 3 ]; }  # 3: someone is held, as one should be here
+	@# The exit code 3 says that someone is held, as one made-up student should be.
+	cd demo && { $(NBCLOZE) grade || [ $$? = 3 ]; }
 	cd demo && $(NBCLOZE) export penguins --format csv --to grades.csv
 	cd demo && $(NBCLOZE) report
 	@echo
