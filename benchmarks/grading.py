@@ -62,10 +62,15 @@ def peers(folder: Path) -> Iterator[str]:
 
 
 def other_assignments(folder: Path) -> Iterator[str]:
-    for name, sample in (("plain", 20), ("classifiers", 5), ("logistic", 5), ("kmeans", 5)):
-        course = make_course(folder / name, name, CLASS)
-        ours = run(course, "nbcloze grade").seconds
-        yield compared(f"{CLASS} right, {name}", ours, time_stock(course, name, sample).of(CLASS))
+    for name, students, sample in (
+        ("plain", CLASS, 20),
+        ("classifiers", 60, 4),
+        ("logistic", 60, 4),
+        ("kmeans", 60, 4),
+    ):
+        course = make_course(folder / name, name, students)
+        ours, stock = run(course, "nbcloze grade").seconds, time_stock(course, name, sample)
+        yield compared(f"{students} right, {name}", ours, stock.of(students))
 
 
 def _stock_rerun(course: Path, twin: Path) -> float:

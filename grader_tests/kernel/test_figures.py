@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from IPython.core.pylabtools import print_figure
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from PIL import Image, ImageOps
 
@@ -54,4 +55,6 @@ def test_a_figure_shows_all_that_ipythons_rendering_does(arrange):
     formatter = Formatter()
     formatter.for_type(Figure, usual)
     assert formatter.lookup(figure) is not usual
-    assert ink(formatter(figure)) == pytest.approx(ink(usual(figure)), rel=0.02)
+    ours = ink(formatter(figure))
+    with rc_context({"text.hinting": "no_hinting"}):  # as ours; it changes the weight of letters
+        assert ours == pytest.approx(ink(usual(figure)), rel=0.02)

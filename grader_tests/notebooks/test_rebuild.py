@@ -139,3 +139,13 @@ def test_a_written_answer_is_zeroed_only_if_it_can_be_nowhere_else():
     for at in range(len(cells)):
         stray = new_cell("markdown", "ratio = 3")
         assert not rebuilt(master, [*cells[:at], stray, *cells[at:]]).is_unanswered(second)
+
+
+def test_the_same_words_can_answer_two_questions_in_a_notebook_with_no_labels():
+    master = sample("penguins")
+    written = [slot for slot in master.answers if slot.kind == "markdown"]
+    cells = solved_cells(master)
+    for slot in written:
+        cells[slot.index]["source"] = "I do not know."
+    work = rebuilt(master, unlabelled(cells))
+    assert [work.source_of(slot) for slot in written] == ["I do not know."] * 2

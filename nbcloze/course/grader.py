@@ -17,7 +17,7 @@ from nbcloze.execution.interface import Executor, File
 from nbcloze.files import digest
 from nbcloze.gradebook.marks import Place
 from nbcloze.gradebook.results import CellResult, Result
-from nbcloze.marking.graded import graded_notebook
+from nbcloze.marking.graded import graded_notebook, repairs_of
 from nbcloze.marking.marker import Files, Marked, Marker
 from nbcloze.notebooks.master import Master, MasterCell
 from nbcloze.notebooks.python import squeeze
@@ -92,7 +92,7 @@ class Grader:
             notebook = graded_notebook(master, marked, files)
             notebooks[master.name] = self._run_after(after, notebook, master, hand_in.student)
             prefix = f"{master.name}: " if len(found) > 1 else ""
-            repairs += [prefix + repair for repair in each.work.repairs]
+            repairs += [prefix + repair for repair in repairs_of(marked)]
             # nbgrader takes every notebook in `autograded/` for one of the assignment's.
             all_files |= {name: f for name, f in files.items() if not name.endswith(".ipynb")}
         retry = bool(self.faults) and any(cell.held for cell in cells.values())

@@ -25,6 +25,7 @@ from nbcloze.notebooks.master import GUARD_ID, Master, Role
 from nbcloze.notebooks.rebuild import Placed
 
 FORMAT = 1
+_SKIPPED = "Lines that install packages or use Colab were skipped."
 
 
 def graded_notebook(master: Master, marked: Marked, files: Files) -> dict[str, Any]:
@@ -55,10 +56,23 @@ def graded_notebook(master: Master, marked: Marked, files: Files) -> dict[str, A
         {"name": each.name, "start": each.start.id, "cells": [c.grade_id for c in each.marked]}
         for each in master.sections
     ]
-    work = marked.work
-    summary = {"format": FORMAT, "parts": parts, "repairs": work.repairs, "held": work.held}
+    repairs = repairs_of(marked)
+    summary = {"format": FORMAT, "parts": parts, "repairs": repairs, "held": marked.work.held}
     metadata = {**master.release["metadata"], "nbcloze": summary}
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def repairs_of(marked: Marked) -> list[str]:
+    """What was put right before the run, and what was passed over during it."""
+    pairs = zip(marked.work.cells, marked.runs, strict=True)
+    skipped = [_SKIPPED] * any(_had_lines_skipped(cell, run) for cell, run in pairs)
+    causes = [report.result.cause for run in marked.runs for report in run if report.result.cause]
+    stopped = [f"A cell was stopped because {cause}." for cause in dict.fromkeys(causes)]
+    return [*marked.work.repairs, *skipped, *stopped]
+
+
+def _had_lines_skipped(cell: Placed, run: Sequence[Report]) -> bool:
+    return bool(run) and cell.by_student and without_colab(cell.source) != cell.source
 
 
 def _pictures(source: str, files: Files) -> dict[str, dict[str, str]]:
@@ -80,8 +94,8 @@ def _notes(cell: Placed, run: Sequence[Report]) -> Iterator[str]:
         yield cell.note
     if cell.slot and cell.slot.role is Role.TEST:
         return
-    if run and cell.by_student and without_colab(cell.source) != cell.source:
-        yield "Lines that install packages or use Colab were skipped. The rest of the cell ran."
+    if _had_lines_skipped(cell, run):
+        yield f"{_SKIPPED} The rest of the cell ran."
     for result in (report.result for report in run):
         if result.ending is Ending.TIMEOUT:
             yield f"This cell was stopped because {result.cause}."

@@ -50,7 +50,10 @@ class Pairing:
         for at in sorted(self.result.added - self.result.echoes):
             cell = self.cells[at]
             is_code = bool(essence(self.codes[at])) and (cell.kind == "code" or not is_prose(cell))
-            if self.text(at) not in kept and (is_code if slot.kind == "code" else is_prose(cell)):
+            # Two questions can be given the same words, such as "Yes".
+            fills_gap = slot not in self.result.owner and self.in_place(at, slot)
+            is_new = self.text(at) not in kept or (slot.kind != "code" and fills_gap)
+            if is_new and (is_code if slot.kind == "code" else is_prose(cell)):
                 kept.add(self.text(at))
                 yield at
 
