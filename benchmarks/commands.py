@@ -41,7 +41,7 @@ def at_scale(folder: Path) -> Iterator[str]:
         ours = run(course, "nbcloze collect penguins a.zip --roster a-roster.csv")
         yield compared(f"{students}: collect", ours.seconds, _zip_collect(course))
 
-        graded = run(course, "nbcloze grade --jobs 2")
+        graded = run(course, "nbcloze grade --jobs 2", weigh=True)
         each = f"{graded.seconds / students:.3f} s each"
         yield f"{students}: grade: {graded.seconds:.1f} s, {each}, peak {graded.peak_mb:.0f} MB"
 

@@ -23,15 +23,16 @@ class Run:
     printed: str
 
 
-def run(folder: Path, command: str) -> Run:
-    """A shell command that must succeed."""
+def run(folder: Path, command: str, *, weigh: bool = False) -> Run:
+    """A shell command that must succeed. Weighing its memory slows it a little."""
     with tempfile.TemporaryFile("w+") as log:
         started = time.monotonic()
         process = subprocess.Popen(
             command, shell=True, cwd=folder, env=_ENVIRONMENT, stdout=log, stderr=log
         )
         samples, done = [0.0], threading.Event()
-        threading.Thread(target=_sample, args=(process.pid, samples, done), daemon=True).start()
+        if weigh:
+            threading.Thread(target=_sample, args=(process.pid, samples, done), daemon=True).start()
         process.wait()
         seconds = time.monotonic() - started
         done.set()

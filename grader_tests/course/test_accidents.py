@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from grader_tests.cluster import eventually
+from grader_tests.waiting import eventually
 from nbcloze import files
 from nbcloze.cli.app import main
 from nbcloze.course import feedback, grade

@@ -1,10 +1,11 @@
 import json
 import shutil
+import zipfile
 
 import pytest
 
-from grader_tests.cluster import eventually
 from grader_tests.courses import answer, block, check, hidden, small_master, written
+from grader_tests.waiting import eventually
 from nbcloze.course.grade import grade
 from nbcloze.errors import NbclozeError
 from nbcloze.records.standing import State
@@ -230,6 +231,24 @@ def test_a_step_that_breaks_on_one_student_holds_only_them(small):
         small.hand_in(student, small.work())
     small.grade()
     assert states(small) == {"lucky": State.AWAITING, "unlucky": State.HELD}
+
+
+def test_a_zip_that_fails_as_a_disk_would_holds_only_its_student(small):
+    path = small.hand_in("zipper", "", file="hw.zip")
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_BZIP2) as zip_:
+        zip_.writestr("hw.ipynb", json.dumps(small.work()))
+    damaged = path.read_bytes().replace(b"BZh", b"???")  # bz2 raises OSError
+    small.hand_in("zipper", damaged, file="hw.zip")
+    small.hand_in("other", small.work())
+    small.grade()
+    assert states(small) == {"other": State.AWAITING, "zipper": State.HELD}
+
+
+def test_an_odd_variable_that_no_test_compares_costs_nothing(workspace):
+    workspace.write_master([answer("x", block("x = 1")), check("t", "assert 'x' in globals()")])
+    workspace.hand_in("student", workspace.work(x="from unittest.mock import ANY; x = 1"))
+    workspace.grade()
+    assert scores(workspace) == {"student": 1}
 
 
 def test_pictures_in_files_are_carried_into_the_page(small):

@@ -1,7 +1,6 @@
 """Short ways to run cells in real kernels and to read what comes back."""
 
 import tempfile
-import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 from unittest import mock
@@ -50,14 +49,6 @@ def texts(executor, *cells, **options):
 
 def images(result):
     return [output for output in result.outputs if "image/png" in output.get("data", {})]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return outcome
 
 
 def pretending(folder, code):

@@ -10,7 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from grader_tests.execution.running import engine, eventually, own_temp, run, texts
+from grader_tests.execution.running import engine, own_temp, run, texts
+from grader_tests.waiting import eventually
 from nbcloze.errors import EngineError
 
 # The sleeper tries to leave the process group, and its parent leaves it an orphan.

@@ -14,7 +14,8 @@ import psutil
 import pytest
 
 import nbcloze
-from grader_tests.cluster import eventually, running_cluster
+from grader_tests.cluster import running_cluster
+from grader_tests.waiting import eventually
 from nbcloze.errors import EngineError
 from nbcloze.execution import cluster as coordinator
 from nbcloze.execution import cluster_worker

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from grader_tests.execution.canaries import ALLOWED, FORBIDDEN, NETWORK, PRELUDE, canaries
-from grader_tests.execution.running import engine, eventually, own_temp, pretending, texts
+from grader_tests.execution.running import engine, own_temp, pretending, texts
+from grader_tests.waiting import eventually
 from nbcloze.kernel.sandbox import landlock
 from nbcloze.kernel.spec import Policy
 

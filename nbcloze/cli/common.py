@@ -1,5 +1,6 @@
 """What the commands share."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -29,6 +30,7 @@ Jobs = Annotated[
 def open_course() -> "Course":
     from nbcloze.records.course import Course
 
+    gc.freeze()  # all that nbgrader has imported stays, so the collector can pass over it
     course = Course.open(Path.cwd())
     if course.directory.groupshared:
         os.umask(0o002)

@@ -1,5 +1,6 @@
 """From one student's files to their result. It writes nothing, so many may run at once."""
 
+import errno
 import json
 import logging
 import os
@@ -31,6 +32,7 @@ from nbcloze.records.steps import resources_for, run_step, steps_of
 
 # We do these steps' work ourselves.
 _REPLACED = (*(getattr(stock, name) for name in stock.__all__), ClearMetadataPreprocessor)
+_EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE)
 _LONGEST_NAME = 255  # bytes; a zip can hold names that no disk can
 
 
@@ -49,7 +51,7 @@ def start_marker(assignment: Assignment, master: Master, executor: Executor) -> 
 
 class Grader:
     def __init__(self, assignment: Assignment, executor: Executor) -> None:
-        self._assignment = assignment
+        self._assignment, self._closed = assignment, False
         self._markers = {m: start_marker(assignment, m, executor) for m in assignment.masters}
         self.faults = [fault for marker in self._markers.values() for fault in marker.faults]
         self._before = self._own_steps(assignment.autograde.sanitize_preprocessors)
@@ -58,9 +60,10 @@ class Grader:
     def grade(self, hand_in: HandIn) -> Graded:
         try:
             return self._grade(hand_in, find_notebooks(hand_in, self._before), self._after)
-        except (EngineError, OSError):
-            raise  # the machine's fault, which the next student would meet too
         except Exception as error:
+            machines = isinstance(error, EngineError) or getattr(error, "errno", 0) in _EXHAUSTED
+            if machines or self._closed:
+                raise  # no fault of this student's
             logging.getLogger(__name__).exception("Grading %s failed", hand_in.student)
             cause = f"the grader failed on it ({type(error).__name__})"
             works = {m: replace(from_answers(m, {}), held=cause) for m in self._markers}
@@ -69,6 +72,7 @@ class Grader:
             return replace(graded, result=replace(graded.result, retry=True))
 
     def close(self) -> None:
+        self._closed = True
         for marker in self._markers.values():
             marker.close()
 

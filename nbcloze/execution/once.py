@@ -8,6 +8,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from nbcloze.execution.interface import Executor, Program, StepResult
+from nbcloze.kernel.spec import MEGABYTE
+
+# The temporary folder may be in memory. Programs that many students share come up early.
+_MOST_BYTES = 256 * MEGABYTE
 
 
 class RunOnce:
@@ -31,9 +35,9 @@ class RunOnce:
                 return earlier
             results = self._executor.run(program)
             with self._lock:
-                offset = self._file.seek(0, os.SEEK_END)
-                pickle.dump(results, self._file)
-                self._offsets[program.digest] = offset
+                if (offset := self._file.seek(0, os.SEEK_END)) < _MOST_BYTES:
+                    pickle.dump(results, self._file)
+                    self._offsets[program.digest] = offset
             return results
 
     def close(self) -> None:

@@ -1,7 +1,7 @@
 """What grading found for one student: written whole, and without touching what staff entered."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -51,14 +51,16 @@ def write_result(
     """`changed` are the cells whose work is not what staff may have marked."""
     submission = _submission(session, structure, student, timestamp)
     notebooks = add_missing_rows(session, structure, submission)
-    grades = read_marks(session, structure, student)[student].grades
+    marks = read_marks(session, structure, student)[student]
     updates = []
     for place, cell in result.cells.items():
-        grade = grades[place]
+        grade = marks.grades[place]
         if grade.manual is None:
             undecided = cell.score is None or bool(cell.held)
         else:
             undecided = grade.undecided or place in changed
+        auto = None if cell.score is None else float(cell.score)  # as it will be read back
+        marks.grades[place] = replace(grade, auto=auto, undecided=undecided)
         updates.append({"key": grade.id, "auto_score": cell.score, "needs_manual_grade": undecided})
     table = api.Grade.__table__
     if updates:
@@ -72,7 +74,7 @@ def write_result(
     remark = sql.case((unanswered, "No response."), else_=None)
     session.execute(sql.update(table).where(*own).values(auto_comment=remark))
     write_facts(session, "result", structure.assignment, {student: _to_json(result)})
-    return read_marks(session, structure, student)[student]
+    return marks
 
 
 def _submission(session: Session, structure: Structure, student: str, at: datetime | None) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 from IPython.core.formatters import PNGFormatter
 
 _USUAL = {"fmt": "png", "base64": True, "bbox_inches": "tight"}
-_LEFT, _BELOW, _RIGHT, _ABOVE = 0.25, 0.3, 0.6, 0.2  # margins, as shares of the figure's size
+_LEFT, _BELOW, _RIGHT, _ABOVE = 0.12, 0.2, 0.35, 0.1  # margins, as shares of the figure's size
 _PADDING_INCHES = 0.1
 _LARGEST = 2_000_000  # pixels; past this, a larger canvas costs more than it saves
 

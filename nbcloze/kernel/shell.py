@@ -43,6 +43,11 @@ class Shell(ZMQInteractiveShell):
         formatter: Any = self.display_formatter
         formatter.active_types = formatter.format_types if wanted else ["text/plain"]
 
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        """IPython compiles the cell to find out, and is asked twice."""
+        might = "await" in raw_cell or "async" in raw_cell
+        return might and super().should_run_async(raw_cell, **options)
+
     def ask_exit(self) -> None:
         raise SystemExit("exit() stops only this cell when a notebook is graded")
 

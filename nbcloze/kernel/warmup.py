@@ -10,6 +10,7 @@ from nbcloze.kernel.server import build
 
 
 def warm_up(modules: list[str]) -> None:
+    gc.disable()  # what is imported stays, so looking for garbage in it wastes a second
     _, shell = build()
     # Libraries ask for `get_ipython` as they load, to learn that they are in a notebook.
     with shell.builtin_trap:
@@ -22,8 +23,8 @@ def warm_up(modules: list[str]) -> None:
                 _exercised.add(library)
                 with suppress(Exception), warnings.catch_warnings(action="ignore"):
                     exercise()
-    gc.collect()
     gc.freeze()  # or each child's collector would touch, and so copy, every page
+    gc.enable()
 
 
 def _format_an_error() -> None:

@@ -112,8 +112,10 @@ class Hardener(ast.NodeTransformer):
         return node
 
     def _probed(self, node: ast.expr) -> ast.expr:
+        # In `"x" in globals()`, the notebook's other variables are not being compared.
+        is_namespace = ast.unparse(node) in ("globals()", "locals()", "vars()")
         visited: ast.expr = self.visit(node)
-        if not self._may_probe or isinstance(node, ast.Constant | ast.Starred):
+        if not self._may_probe or is_namespace or isinstance(node, ast.Constant | ast.Starred):
             return visited
         return ast.copy_location(helper_call("honest", visited), node)
 

@@ -217,8 +217,8 @@ class _Matcher(Pairing):
         own = self.result.added - self.result.echoes
         strange = len(given) - known + sum(bool(self.text(at)) for at in own)
         owned = [(self.result.owner[s], s) for s in self.code_slots if s in self.result.owner]
-        fitting = sum(self.fit(at, slot) >= _CONVINCING for at, slot in owned)
-        if strange > known and 2 * fitting < max(len(self.code_slots), 1):
+        fitting = (self.fit(at, slot) >= _CONVINCING for at, slot in owned)
+        if strange > known and 2 * sum(fitting) < max(len(self.code_slots), 1):
             self.result.doubts[:] = [FOREIGN]
 
     def doubt_versions(self, slot: MasterCell, places: Sequence[int]) -> None:
