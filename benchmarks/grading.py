@@ -41,7 +41,9 @@ def peers(folder: Path) -> Iterator[str]:
             for digits in ("13579", "02468")
         )
         twin = stock_twin(course, "penguins", students)
-        return run(twin, f"({odd}) & first=$!; {even} && wait $first").seconds
+        # Left to themselves, two kernels' threads fight over the cores and lose to one.
+        one_thread = "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1"
+        return run(twin, f"{one_thread}; ({odd}) & first=$!; {even} && wait $first").seconds
 
     def plugged_in(students: int) -> float:
         twin = stock_twin(course, "penguins", students)
