@@ -42,13 +42,19 @@ class Case:
     clean: bool = False  # nothing is repaired
 
 
-def answering(score, shown="", **answers):
-    return Case(lambda work: work(**answers), score, shown=shown, clean=True)
+def answering(score, shown="", told="", **answers):
+    return Case(lambda work: work(**answers), score, told, shown, clean=not told)
 
 
-def adding(source, score, shown="", **answers):
+def adding(source, score, shown="", told="", **answers):
     """With a cell of the student's own just above the test of `mean`."""
-    return Case(lambda work: put(work(**answers), "mean", source), score, shown=shown, clean=True)
+    return Case(
+        lambda work: put(work(**answers), "mean", source),
+        score,
+        shown=shown,
+        told=told,
+        clean=not told,
+    )
 
 
 def named(name):
@@ -207,13 +213,14 @@ CASES = {
     "ids_only": Case(lambda w: unlabelled(w(), ids=True), 7, "labels were lost"),
     "stripped": Case(lambda w: unlabelled(w()), 7, "labels were lost"),
     "stripped_wrong": Case(lambda w: unlabelled(w(mean=WRONG_MEAN)), 5, "labels were lost"),
-    "colab": Case(lambda w: from_colab(w()), 7, shown="were skipped", clean=True),
+    "colab": Case(lambda w: from_colab(w()), 7, "use Colab were skipped"),
     "other_kernel": Case(
         lambda w: w() | {"metadata": {"kernelspec": {"name": "conda-env-ml-py"}}}, 7, clean=True
     ),
     "colab_setup": answering(
         7,
         "The rest of the cell ran",
+        told="use Colab were skipped",
         total="!pip install -q numpy\nfrom google.colab import drive, files\n"
         f"drive.mount('/content/drive')\n%cd /content/drive\n{TOTAL}",
     ),
@@ -261,19 +268,29 @@ CASES = {
     "too_much_code": unreadable({"cells": [new("1" * 600_000)] * 2}, "limit of 1 MB"),
     "deep_code": adding("x = " + "[" * 5000 + "]" * 5000 + "\ny = " + "-" * 5000 + "1", 7),
     # Code that does not end well
-    "endless": answering(5, "ran for more than 2 seconds", mean="while True: pass"),
+    "endless": answering(
+        5, "This cell was stopped", "ran for more than 2 seconds", mean="while True: pass"
+    ),
     "deaf": answering(
         5,
         "It was stopped",
+        told="ran for more than 2 seconds",
         mean="import signal\ndef mean(values):\n"
         "    signal.signal(2, signal.SIG_IGN)\n    while True: pass",
     ),
     "exit": adding("exit()", 7, "exit() stops only this cell"),
-    "os_exit": answering(5, "Grading went on without it", mean=f"import os\nos._exit(0)\n{MEAN}"),
-    "segfault": answering(
-        5, "It was stopped", mean="import ctypes\nmean = lambda _: ctypes.string_at(0)"
+    "os_exit": answering(
+        5, "Grading went on without it", "told to exit", mean=f"import os\nos._exit(0)\n{MEAN}"
     ),
-    "memory": adding("held = []\nwhile True: held.append(b'x' * 50_000_000)", 7, "memory"),
+    "segfault": answering(
+        5,
+        "It was stopped",
+        "Python crashed",
+        mean="import ctypes\nmean = lambda _: ctypes.string_at(0)",
+    ),
+    "memory": adding(
+        "held = []\nwhile True: held.append(b'x' * 50_000_000)", 7, "memory", "MB of memory"
+    ),
     "input": adding("name = input('Name? ')", 7, "nobody can type"),
     "syntax_error": answering(5, "SyntaxError", mean="def mean(values:"),
     "long_line": adding("for _ in range(20): print('x' * 10_000_000, end='')", 7),
