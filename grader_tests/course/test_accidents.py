@@ -12,6 +12,7 @@ from grader_tests.waiting import eventually
 from nbcloze import files
 from nbcloze.cli.app import main
 from nbcloze.course import feedback, grade
+from nbcloze.execution.client import Client, StartError
 from nbcloze.records.standing import State
 
 CLASS = 8
@@ -147,3 +148,15 @@ def test_no_student_is_blamed_when_the_temporary_folder_is_full(small, monkeypat
     with pytest.raises(OSError, match="No space left"):
         small.grade()
     assert small.standings()["student"].score is None
+
+
+def test_one_kernel_that_fails_to_start_stops_nothing(small, monkeypatch):
+    small.hand_in("student", small.work())
+
+    def fail_once(*_):
+        monkeypatch.undo()
+        raise StartError("A kernel did not start.")
+
+    monkeypatch.setattr(Client, "wait_for", fail_once)
+    small.grade()
+    assert small.standings()["student"].score == 5

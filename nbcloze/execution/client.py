@@ -27,6 +27,10 @@ _LARGEST_REPLY = 64 * MEGABYTE
 _SIGNED_FRAMES = 5  # signature, header, parent header, metadata and content
 
 
+class StartError(EngineError):
+    """A kernel never answered. No student code has run in it."""
+
+
 class Client:
     def __init__(self, spec: KernelSpec) -> None:
         self._spec = spec
@@ -54,7 +58,7 @@ class Client:
         while not self._iopub.poll(_POLL_MILLISECONDS):
             if watchdog.complaint() or time.monotonic() > deadline:
                 log = self._spec.log.read_text(errors="replace") if self._spec.log.exists() else ""
-                raise EngineError(f"A kernel did not start.\n{log[-2000:]}")
+                raise StartError(f"A kernel did not start.\n{log[-2000:]}")
             if self._spec.command:  # ours greets each subscriber; others must be prodded
                 self._session.send(self._shell, "kernel_info_request", {})
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nbcloze.errors import EngineError
-from nbcloze.execution.client import Client
+from nbcloze.execution.client import Client, StartError
 from nbcloze.execution.interface import Ending, Program, StepResult
 from nbcloze.execution.kernelspecs import find_foreign
 from nbcloze.execution.launcher import Launcher
@@ -54,6 +54,12 @@ class LocalExecutor:
             self._launcher.ask(preload=list(modules))
 
     def run(self, program: Program) -> Sequence[StepResult]:
+        try:
+            return self._run(program)
+        except StartError:  # one bad start must not stop a class
+            return self._run(program)
+
+    def _run(self, program: Program) -> Sequence[StepResult]:
         results: list[StepResult] = []
         deadline = time.monotonic() + self._settings.limits.notebook_seconds
         while len(results) < len(program.steps) and time.monotonic() < deadline:
