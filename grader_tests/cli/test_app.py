@@ -24,7 +24,7 @@ def test_grade_and_status_say_who_needs_attention(small):
     for printed in (small.run("nbcloze", "grade", expect=3), small.run("nbcloze", "status")):
         assert "hw: 1 awaiting marks, 2 held; 1 repaired." in printed
         assert "[bold]fine: repaired. The file hw (1).ipynb was graded." in printed
-        assert "broken: held: hw.ipynb cannot be graded: it is a script or other text" in printed
+        assert "Held: 1 student: hw.ipynb cannot be graded: it is a script or other text" in printed
         assert "\x1b" not in printed
 
 

@@ -214,7 +214,7 @@ def test_work_held_by_a_broken_environment_is_tried_again(workspace, tmp_path):
     )
     workspace.hand_in("student", workspace.work())
     workspace.grade()
-    assert workspace.standings()["student"].held == ["the master itself fails cell 't'"]
+    assert workspace.standings()["student"].attention == ["the master itself fails cell 't'"]
     needed.write_text("ok")
     workspace.grade()
     assert scores(workspace) == {"student": 1}

@@ -394,7 +394,7 @@ def test_each_submission_gets_what_it_deserves(batch, student):
     is_held = case.score is None
     assert (standing.score, standing.held) == (case.score, standing.held if is_held else [])
     assert standing.state is (State.HELD if is_held else State.AWAITING)
-    assert case.told in " ".join(standing.held if is_held else standing.repairs)
+    assert case.told in " ".join(map(str, standing.held if is_held else standing.repairs))
     assert case.told in page
     assert case.shown in page
     assert ("No score yet" in page) == is_held

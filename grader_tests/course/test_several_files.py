@@ -137,7 +137,7 @@ def test_nothing_is_unpacked_outside_the_students_folder(batch):
 def test_an_oversized_notebook_is_refused_unread(small, monkeypatch):
     monkeypatch.setattr(reading, "MAX_BYTES", 1_048_576)
     batch = Batch.grade(small, {"big": json.dumps(small.work()) + " " * 2_000_000})
-    assert "larger than the limit of 1 MB" in batch.standings["big"].held[0]
+    assert "larger than the limit of 1 MB" in batch.standings["big"].attention[0]
 
 
 def test_work_on_an_older_release_is_graded_where_it_matches(workspace):
@@ -150,5 +150,7 @@ def test_work_on_an_older_release_is_graded_where_it_matches(workspace):
     workspace.write_master(cells)
     batch = Batch.grade(workspace, {"fewer": without_squares, "other": other_data})
     assert (batch.standings["other"].score, batch.standings["other"].repairs) == (5, [])
-    assert batch.standings["fewer"].held == ["it was made from a release without cell 'squares'"]
+    assert batch.standings["fewer"].attention == [
+        "it was made from a release without cell 'squares'"
+    ]
     assert batch.scores("fewer")["total_test"] == 2

@@ -9,6 +9,7 @@ from grader_tests.courses import answer, block, check, given, hidden
 from grader_tests.notebooks.samples import master_of
 from nbcloze.errors import MasterError
 from nbcloze.execution.local import EngineSettings, LocalExecutor
+from nbcloze.holds import Cause, Hold
 from nbcloze.marking.marker import Marker
 from nbcloze.notebooks.rebuild import solved
 from nbcloze.records.standing import State
@@ -57,12 +58,12 @@ def ending_in(marking):
 )
 def test_a_test_that_ends_in_a_number_gives_that_credit(ending_in, value, score):
     verdict = ending_in(f"credit = {value}")
-    assert (verdict.score, verdict.held) == (score, "")
+    assert (verdict.score, verdict.held) == (score, None)
 
 
 @pytest.mark.parametrize("value", ["1.5", "np.inf"])
 def test_credit_above_the_points_is_the_authors_error(ending_in, value):
-    assert "but is worth 1" in ending_in(f"credit = {value}").held
+    assert ending_in(f"credit = {value}").held == Hold(Cause.CREDIT, "cell 't'")
 
 
 def test_a_master_whose_test_ends_in_another_number_is_at_fault(marking):
@@ -174,6 +175,6 @@ def test_those_who_fail_a_test_that_the_master_fails_are_held(workspace):
         "untouched": workspace.work(solved=False),
     }
     standings = Batch.grade(workspace, class_).standings
-    assert standings["like_master"].held == ["the master itself fails cell 'x_test'"]
+    assert standings["like_master"].held == [Hold(Cause.MASTER, "cell 'x_test'")]
     assert (standings["passes"].score, standings["passes"].state) == (3, State.GRADED)
     assert (standings["untouched"].score, standings["untouched"].state) == (0, State.GRADED)

@@ -78,7 +78,7 @@ def test_an_intact_notebook_needs_no_repair(name):
     master = sample(name)
     for cells in (master.release["cells"], solved_cells(master)):
         work = rebuilt(master, cells)
-        assert (work.repairs, work.held, len(work.cells)) == ([], "", len(master.cells))
+        assert (work.repairs, work.held, len(work.cells)) == ([], None, len(master.cells))
 
 
 @pytest.mark.parametrize(
@@ -86,8 +86,8 @@ def test_an_intact_notebook_needs_no_repair(name):
 )
 def test_another_assignment_is_held(name, other):
     cells = solved_cells(sample(other))
-    assert "another assignment" in rebuilt(sample(name), cells).held
-    assert "another assignment" in rebuilt(sample(name), unlabelled(cells)).held
+    assert "another assignment" in str(rebuilt(sample(name), cells).held)
+    assert "another assignment" in str(rebuilt(sample(name), unlabelled(cells)).held)
 
 
 def test_an_experiment_does_not_displace_an_unlabelled_answer():
@@ -95,7 +95,7 @@ def test_an_experiment_does_not_displace_an_unlabelled_answer():
     cells, total = unlabelled(solved_cells(master)), slot_of(master, "total")
     cells[total.index]["source"] = "total = numbers[0] + numbers[-1]"
     work = rebuilt(master, [*cells, new_cell("code", total.solved)])
-    assert (work.source_of(total), work.held) == ("total = numbers[0] + numbers[-1]", "")
+    assert (work.source_of(total), work.held) == ("total = numbers[0] + numbers[-1]", None)
 
 
 def test_looking_at_the_data_is_not_taken_for_an_answer():
@@ -103,7 +103,7 @@ def test_looking_at_the_data_is_not_taken_for_an_answer():
     cells = master.release["cells"]
     for at in range(len(cells)):
         work = rebuilt(master, [*cells[:at], new_cell("code", "print(numbers)"), *cells[at:]])
-        assert (work.repairs, work.held) == ([], "")
+        assert (work.repairs, work.held) == ([], None)
 
 
 def test_a_version_with_blanks_runs_before_the_finished_one():
@@ -119,9 +119,8 @@ def test_a_change_that_may_belong_on_either_side_of_a_deleted_test_is_held():
     master = sample("plain")
     cells = solved_cells(master)
     cells[slot_of(master, "total_test").index] = new_cell("code", "total = 0")
-    assert (
-        "changes total, and may belong above or below cell 'total_test'"
-        in rebuilt(master, cells).held
+    assert "changes total, and may belong above or below cell 'total_test'" in str(
+        rebuilt(master, cells).held
     )
 
 

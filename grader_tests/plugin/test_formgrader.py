@@ -128,7 +128,7 @@ def test_the_generate_autograde_and_feedback_buttons_work(course, lab, page):
 
 
 def test_held_work_opens_says_why_and_is_freed_by_marking(course, page, open_work):
-    (reason,) = course.standings()["broken"].held
+    (reason,) = map(str, course.standings()["broken"].held)
     open_work("broken")
     expect(page.locator(".alert-warning")).to_contain_text(reason)
     enter(page, "#total_test", "2")

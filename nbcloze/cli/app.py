@@ -14,7 +14,15 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 for command in (teaching.init, teaching.new, teaching.audit, teaching.release, teaching.simulate):
     app.command(rich_help_panel="For instructors")(command)
-for job in (lms.collect, grading.grade, grading.status, grading.extend, grading.report, lms.export):
+for job in (
+    lms.collect,
+    grading.grade,
+    grading.status,
+    grading.resolve,
+    grading.extend,
+    grading.report,
+    lms.export,
+):
     app.command(rich_help_panel="For TAs")(job)
 
 

@@ -62,6 +62,9 @@ def for_each(assignments: Sequence["Assignment"], job: Callable[["Assignment"], 
 
 @contextmanager
 def on_demand(start: Callable[[], "Executor"]) -> Iterator[Callable[[], "Executor"]]:
-    """One engine for all assignments, started only if one of them needs it."""
+    """An engine that is started only if it is needed.
+
+    Each assignment gets its own: the libraries that one has loaded must not change another's score.
+    """
     with ExitStack() as stack:
         yield cache(lambda: stack.enter_context(closing(start())))

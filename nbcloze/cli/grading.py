@@ -33,7 +33,8 @@ def grade(
     from nbcloze.course.running import student_engine
 
     def job(assignment: "Assignment") -> int:
-        run = grade(assignment, engine, student=student, force=force, observer=terminal)
+        with on_demand(lambda: student_engine(course, jobs, cluster)) as engine:
+            run = grade(assignment, engine, student=student, force=force, observer=terminal)
         show_class(assignment, run.standings)
         show_changes(run)
         return HELD if any(each.held for each in run.standings) else 0
@@ -44,8 +45,7 @@ def grade(
     if student is not None:
         theirs = [each for each in assignments if student in course.submitters(each.name)]
         assignments = theirs or assignments  # then the first says that there is none
-    with on_demand(lambda: student_engine(course, jobs, cluster)) as engine:
-        for_each(assignments, job)
+    for_each(assignments, job)
 
 
 def status(name: AnyName = None, student: Student = None) -> None:
@@ -55,6 +55,24 @@ def status(name: AnyName = None, student: Student = None) -> None:
 
     for assignment in chosen(open_course(), name, submitted=True):
         show_class(assignment, standings(assignment, student))
+
+
+def resolve(
+    name: Name,
+    student: Student = None,
+    cause: Annotated[
+        str | None,
+        typer.Option(help="Only this cause, as `status` gives it, such as library or plotly."),
+    ] = None,
+) -> None:
+    """Accept the scores of held work as they stand, for one student or a whole cause."""
+    if student is None and cause is None:
+        raise typer.BadParameter("Give --student or --cause. `nbcloze status` lists both.")
+    from nbcloze.cli.summaries import show_class
+    from nbcloze.course.resolve import resolve
+
+    (assignment,) = chosen(open_course(), name)
+    show_class(assignment, resolve(assignment, student=student, cause=cause, observer=terminal))
 
 
 def extend(

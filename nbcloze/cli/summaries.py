@@ -1,10 +1,12 @@
 """What `grade`, `status` and `audit` print."""
 
-from collections import Counter
-from collections.abc import Sequence
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nbcloze.cli.terminal import terminal
+from nbcloze.holds import Hold
 from nbcloze.marking.audit import Kind, Result
 from nbcloze.notebooks.master import Master
 from nbcloze.records.assignment import Assignment
@@ -21,15 +23,38 @@ def show_class(assignment: Assignment, class_: Sequence[Standing]) -> None:
         for repair in each.repairs:
             terminal.say(f"{each.student.id}: repaired. {repair}", "dim")
     for each in class_:
-        for reason in each.attention:
-            terminal.say(f"{each.student.id}: {'held: ' * (reason in each.held)}{reason}", "yellow")
+        for remark in each.remarks():
+            terminal.say(f"{each.student.id}: {remark}", "yellow")
+    _show_holds(assignment, class_)
     states = Counter(each.state for each in class_)
     counts = [f"{states[state]} {state}" for state in State if states[state]]
     if repaired := sum(bool(each.repairs) for each in class_):
         counts[-1] += f"; {repaired} repaired"
     terminal.say(f"{assignment.name}: {', '.join(counts) or 'no students'}.", "bold")
-    if states[State.HELD] or states[State.AWAITING]:
-        terminal.say("Mark held work and written answers in formgrader, in JupyterLab.")
+    if states[State.AWAITING]:
+        terminal.say("Mark written answers in formgrader, in JupyterLab.")
+
+
+def _show_holds(assignment: Assignment, class_: Sequence[Standing]) -> None:
+    students: dict[Hold, list[str]] = defaultdict(list)
+    for each in class_:
+        for hold in each.held if each.state is State.HELD else ():
+            students[hold].append(each.student.id)
+    for hold, ids in sorted(students.items(), key=lambda item: -len(item[1])):
+        terminal.say(f"Held: {hold.headline(len(ids))} ({', '.join(ids)})", "yellow")
+        accept = f"nbcloze resolve {shlex.quote(assignment.name)} {_option(hold, students)}"
+        terminal.say(f"  {hold.remedy} To accept the scores as they stand: {accept}")
+
+
+def _option(hold: Hold, students: Mapping[Hold, list[str]]) -> str:
+    """The shortest option of `nbcloze resolve` that ends this hold and no other."""
+    others = {other: ids for other, ids in students.items() if other != hold}
+    first, *rest = students[hold]
+    if not rest and all(first not in ids for ids in others.values()):
+        return f"--student {shlex.quote(first)}"
+    if all(other.cause != hold.cause for other in others):
+        return f"--cause {hold.cause}"
+    return f"--cause {shlex.quote(hold.subject)}"
 
 
 def show_changes(run: "GradingRun") -> None:

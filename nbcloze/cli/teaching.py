@@ -1,5 +1,6 @@
 """The instructor's commands."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,12 +40,12 @@ def audit(name: AnyName = None, jobs: Jobs = None) -> None:
     from nbcloze.course.running import master_engine
 
     def job(assignment: "Assignment") -> int:
-        findings = sum(show_audit(*each) for each in audit(assignment, engine(), terminal))
+        with closing(master_engine(course, jobs)) as engine:
+            findings = sum(show_audit(*each) for each in audit(assignment, engine, terminal))
         return FAILED if findings else 0
 
     course = open_course()
-    with on_demand(lambda: master_engine(course, jobs)) as engine:
-        for_each(chosen(course, name), job)
+    for_each(chosen(course, name), job)
 
 
 def release(
@@ -58,13 +59,13 @@ def release(
     from nbcloze.course.running import master_engine
 
     def job(assignment: "Assignment") -> int:
-        release(assignment, None if force else engine, terminal)
+        with on_demand(lambda: master_engine(course)) as engine:
+            release(assignment, None if force else engine, terminal)
         terminal.say(f"Released {terminal.path(assignment.folder('release'))}")
         return 0
 
     course = open_course()
-    with on_demand(lambda: master_engine(course)) as engine:
-        for_each(chosen(course, name), job)
+    for_each(chosen(course, name), job)
 
 
 def simulate(

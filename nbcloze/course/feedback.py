@@ -44,7 +44,7 @@ def page_html(standing: Standing, name: str, notebook: Node) -> str:
     nodes = [cell for cell in notebook["cells"] if "nbcloze" in cell["metadata"]]
     cells = [_cell(standing, (name, _grade_id(node)), node) for node in nodes]
     penalty = standing.penalty.by_notebook.get(name, 0)
-    held = "; ".join(standing.held_in(name))
+    held = "; ".join(map(str, standing.held_in(name)))
     page = Page(
         assignment=standing.assignment.name,
         notebook=name,
@@ -66,11 +66,13 @@ def outcome_of(standing: Standing, place: Place) -> Outcome:
     grade = standing.marks.grades[place]
     if grade.undecided:
         return Outcome.AWAITING
-    if grade.score >= grade.points:
+    cell = standing.result.cells[place]
+    failed = grade.manual is None and (cell.failed or not cell.attempted)
+    if grade.score >= grade.points and not failed:
         return Outcome.PASSED
     if grade.score > 0:
         return Outcome.PARTLY
-    return Outcome.WRONG if standing.result.cells[place].attempted else Outcome.NOT_ATTEMPTED
+    return Outcome.WRONG if cell.attempted else Outcome.NOT_ATTEMPTED
 
 
 def _cell(standing: Standing, place: Place, node: Node) -> Cell:
@@ -118,7 +120,7 @@ def _stamp(standing: Standing) -> str:
     assert standing.marks and standing.result
     marks = sorted(standing.marks.grades.items()), sorted(standing.marks.comments.items())
     shown = standing.result.fingerprint, standing.student.name, marks, standing.penalty
-    return digest(repr(shown).encode(errors="replace"))
+    return digest(repr((shown, standing.held)).encode(errors="replace"))
 
 
 def _is_fresh(standing: Standing) -> bool:

@@ -74,6 +74,7 @@ def prepare(assignment: Assignment, observer: Observer) -> Structure:
 def store(graded: Graded, before: Standing, structure: Structure) -> Standing:
     """The folder first, then one transaction. Until both are there, the work is out of date."""
     assignment, student, result = before.assignment, before.student.id, graded.result
+    result = result.keeping_decisions(before.result)
     folder = assignment.folder("autograded", student)
     earlier = _earlier_work(before, folder)
     changed = {at for at, cell in result.cells.items() if earlier.get(at, cell.work) != cell.work}
@@ -104,7 +105,7 @@ def _grade_all(
 
 
 def _needs_grading(standing: Standing, *, force: bool) -> bool:
-    retry = standing.state is State.HELD and standing.result and standing.result.retry
+    retry = any(hold.may_pass for hold in standing.held)
     return bool(standing.hand_in and (force or retry or standing.state is State.OUT_OF_DATE))
 
 

@@ -18,11 +18,12 @@ from nbcloze.execution.interface import Executor, File
 from nbcloze.files import digest
 from nbcloze.gradebook.marks import Place
 from nbcloze.gradebook.results import CellResult, Result
+from nbcloze.holds import Cause, Hold
 from nbcloze.marking.graded import graded_notebook, repairs_of
 from nbcloze.marking.marker import Files, Marked, Marker
 from nbcloze.notebooks.master import Master, MasterCell
 from nbcloze.notebooks.python import squeeze
-from nbcloze.notebooks.rebuild import Rebuilt, as_notebook, from_answers, solved
+from nbcloze.notebooks.rebuild import Placed, Rebuilt, as_notebook, from_answers, solved
 from nbcloze.notebooks.typed import typed_in_blanks
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.finding import Found, find_notebooks
@@ -46,7 +47,9 @@ class Graded:
 
 def start_marker(assignment: Assignment, master: Master, executor: Executor) -> Marker:
     others = {each: solved(each) for each in assignment.masters}
-    return Marker(master, assignment.files | _siblings(master, others), executor)
+    files = assignment.files | _notebooks(master, others, assignment.files)
+    editable = assignment.files.keys() - assignment.fixed_files.keys()
+    return Marker(master, files, executor, editable=editable)
 
 
 class Grader:
@@ -65,11 +68,10 @@ class Grader:
             if machines or self._closed:
                 raise  # no fault of this student's
             logging.getLogger(__name__).exception("Grading %s failed", hand_in.student)
-            cause = f"the grader failed on it ({type(error).__name__})"
-            works = {m: replace(from_answers(m, {}), held=cause) for m in self._markers}
+            hold = Hold(Cause.MACHINE, f"the grader failed on it ({type(error).__name__})")
+            works = {m: replace(from_answers(m, {}), held=hold) for m in self._markers}
             nothing = {master: Found(work, {}, missing=True) for master, work in works.items()}
-            graded = self._grade(hand_in, nothing, ())
-            return replace(graded, result=replace(graded.result, retry=True))
+            return self._grade(hand_in, nothing, ())
 
     def close(self) -> None:
         self._closed = True
@@ -87,7 +89,8 @@ class Grader:
             if each.missing:
                 marked = Marked(each.work, [[] for _ in each.work.cells], {})
             else:
-                marked = self._markers[master].mark(each.work, files | _siblings(master, works))
+                beside = files | _notebooks(master, works, files)
+                marked = self._markers[master].mark(each.work, beside)
                 typed |= typed_in_blanks(master, each.work)
             cells |= {
                 (master.name, slot.grade_id): result
@@ -99,8 +102,7 @@ class Grader:
             repairs += [prefix + repair for repair in repairs_of(marked)]
             # nbgrader takes every notebook in `autograded/` for one of the assignment's.
             all_files |= {name: f for name, f in files.items() if not name.endswith(".ipynb")}
-        retry = bool(self.faults) and any(cell.held for cell in cells.values())
-        result = Result(hand_in.fingerprint, cells, repairs, typed, retry)
+        result = Result(hand_in.fingerprint, cells, repairs, typed)
         return Graded(hand_in, result, notebooks, _together(self._assignment, all_files))
 
     def _own_steps(self, entries: Sequence[Any]) -> list[Any]:
@@ -130,13 +132,16 @@ def _cell_results(
     work = found.work
     for slot in (cell for cell in master.cells if cell.points is not None):
         text = hand_in.content[:16] if found.missing else work_digest(master, work, slot)
-        score: float | None
         if verdict := marked.verdicts.get(slot):
-            score = None if verdict.held else verdict.score
-            yield slot, CellResult(score, verdict.attempted, text, work.held or verdict.held)
+            failed = not verdict.passed
+            hold = work.held or verdict.held or (found.doubt if failed else None)
+            yield slot, CellResult(verdict.score, verdict.attempted, text, hold, failed)
         else:
-            nothing = not work.held and (found.missing or work.is_unanswered(slot))
-            yield slot, CellResult(0 if nothing else None, not nothing, text, work.held)
+            unanswered = found.missing or work.is_unanswered(slot)
+            hold = work.held or (found.doubt if unanswered else None)
+            nothing = unanswered and not hold
+            score = None if slot.is_manual and not nothing else 0
+            yield slot, CellResult(score, not nothing, text, hold)
 
 
 def _together(assignment: Assignment, own: Files) -> dict[str, File]:
@@ -157,11 +162,16 @@ def _folders(name: str) -> list[str]:
     return [str(folder) for folder in PurePosixPath(name).parents]
 
 
-def _siblings(master: Master, works: Mapping[Master, Rebuilt]) -> dict[str, File]:
-    """The assignment's other notebooks that this one names in its code, as `%run` does."""
-    code = "\n".join(cell.source for cell in master.cells if cell.kind == "code")
+def _notebooks(master: Master, works: Mapping[Master, Rebuilt], files: Files) -> dict[str, File]:
+    """The assignment's notebooks as files, for code that reads or runs one.
+
+    They are left out where nothing could, so that students who differ only in prose share a run.
+    """
+    cells: list[MasterCell | Placed] = [*master.cells, *works[master].cells]
+    named = any("ipynb" in cell.source for cell in cells if cell.kind == "code")
+    if not named and not any(name.endswith((".py", ".sh")) for name in files):
+        return {}
     return {
-        f"{other.name}.ipynb": File(json.dumps(as_notebook(work)).encode())
-        for other, work in works.items()
-        if other is not master and f"{other.name}.ipynb" in code
+        f"{each.name}.ipynb": File(json.dumps(as_notebook(each, work)).encode())
+        for each, work in works.items()
     }

@@ -13,8 +13,9 @@ from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.book import read_facts, write_facts
 from nbcloze.gradebook.marks import Marks, Place, read_marks
 from nbcloze.gradebook.structure import Structure, add_missing_rows
+from nbcloze.holds import Cause, Hold
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,17 @@ class CellResult:
     score: float | None  # None leaves it to staff
     attempted: bool
     work: str  # a digest of the student's text that the mark is for
-    held: str = ""
+    held: Hold | None = None
+    failed: bool = False  # the score does not say so for a test of no points
+    accepted: bool = False  # staff ended the hold with `nbcloze resolve`
+
+    @property
+    def open_hold(self) -> Hold | None:
+        return None if self.accepted else self.held
+
+    @property
+    def needs_staff(self) -> bool:
+        return self.score is None or self.open_hold is not None
 
 
 @dataclass(frozen=True)
@@ -31,7 +42,15 @@ class Result:
     cells: Mapping[Place, CellResult]
     repairs: Sequence[str] = ()
     typed: Mapping[str, str] = field(default_factory=dict)  # into each blank, for the report
-    retry: bool = False  # it is held by a fault that may pass by itself
+
+    def keeping_decisions(self, earlier: "Result | None") -> "Result":
+        """A hold that staff ended stays ended while the work, score and cause are the same."""
+        cells = dict(self.cells)
+        for place, cell in cells.items():
+            accepted = replace(cell, accepted=True)
+            if earlier and earlier.cells.get(place) == accepted:
+                cells[place] = accepted
+        return replace(self, cells=cells)
 
 
 def read_results(session: Session, assignment: str, only: str | None = None) -> dict[str, Result]:
@@ -56,7 +75,7 @@ def write_result(
     for place, cell in result.cells.items():
         grade = marks.grades[place]
         if grade.manual is None:
-            undecided = cell.score is None or bool(cell.held)
+            undecided = cell.needs_staff
         else:
             undecided = grade.undecided or place in changed
         auto = None if cell.score is None else float(cell.score)  # as it will be read back
@@ -75,6 +94,20 @@ def write_result(
     session.execute(sql.update(table).where(*own).values(auto_comment=remark))
     write_facts(session, "result", structure.assignment, {student: _to_json(result)})
     return marks
+
+
+def accept_scores(
+    session: Session, structure: Structure, student: str, result: Result, marks: Marks
+) -> None:
+    """Store a result in which staff have ended holds. Written answers still await their marks."""
+    accepted = [at for at, cell in result.cells.items() if cell.accepted and not cell.needs_staff]
+    table = api.Grade.__table__
+    unmarked = (
+        table.c.id.in_(marks.grades[at].id for at in accepted),
+        table.c.manual_score.is_(None),
+    )
+    session.execute(sql.update(table).where(*unmarked).values(needs_manual_grade=False))
+    write_facts(session, "result", structure.assignment, {student: _to_json(result)})
 
 
 def _submission(session: Session, structure: Structure, student: str, at: datetime | None) -> str:
@@ -96,7 +129,18 @@ def _to_json(result: Result) -> dict[str, Any]:
 
 
 def _from_json(fact: dict[str, Any]) -> Result:
-    if fact.pop("format") != FORMAT:
+    if fact["format"] > FORMAT:
         raise NbclozeError("This gradebook was written by a newer nbcloze. Upgrade this one.")
-    cells = {tuple(cell.pop("place")): CellResult(**cell) for cell in fact.pop("cells")}
-    return Result(cells=cells, **fact)
+    cells = {
+        tuple(cell.pop("place")): CellResult(**cell | {"held": _hold(cell["held"], fact)})
+        for cell in fact["cells"]
+    }
+    return Result(fact["fingerprint"], cells, fact["repairs"], fact["typed"])
+
+
+def _hold(stored: Any, fact: dict[str, Any]) -> Hold | None:
+    if not stored:
+        return None
+    if fact["format"] == 1:  # it kept a sentence, and whether to grade again
+        return Hold(Cause.MACHINE if fact["retry"] else Cause.UNCLEAR, stored)
+    return Hold(Cause(stored["cause"]), stored["subject"])

@@ -46,7 +46,8 @@ def graded_notebook(master: Master, marked: Marked, files: Files) -> dict[str, A
         if slot and slot.role in (Role.TEST, Role.GIVEN) and slot.source != slot.released:
             cell["source"], ours["shown"] = slot.source, slot.released
         if slot and slot in marked.verdicts:
-            ours["verdict"] = asdict(marked.verdicts[slot])
+            verdict = marked.verdicts[slot]
+            ours["verdict"] = asdict(verdict) | {"held": str(verdict.held or "")}
         if placed.kind == "code":
             cell |= {"execution_count": None, "outputs": _outputs(run)}
         elif attachments := {**_pictures(placed.source, files), **placed.attachments}:
@@ -57,7 +58,8 @@ def graded_notebook(master: Master, marked: Marked, files: Files) -> dict[str, A
         for each in master.sections
     ]
     repairs = repairs_of(marked)
-    summary = {"format": FORMAT, "parts": parts, "repairs": repairs, "held": marked.work.held}
+    held = str(marked.work.held or "")
+    summary = {"format": FORMAT, "parts": parts, "repairs": repairs, "held": held}
     metadata = {**master.release["metadata"], "nbcloze": summary}
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 

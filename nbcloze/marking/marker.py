@@ -3,14 +3,15 @@
 import ast
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from nbcloze.execution.interface import Ending, Executor, File, Program, Step, StepResult
 from nbcloze.execution.once import RunOnce
+from nbcloze.holds import Cause, Hold
 from nbcloze.marking.attempts import Verdicts, review
 from nbcloze.marking.programs import Planner
-from nbcloze.marking.verdicts import Report, Verdict, judge, read_key
+from nbcloze.marking.verdicts import Miss, Report, Verdict, judge, read_key
 from nbcloze.notebooks.master import Master, MasterCell, Role
 from nbcloze.notebooks.python import essence, parse
 from nbcloze.notebooks.rebuild import Placed, Rebuilt, solved
@@ -29,7 +30,9 @@ class Marked:
 class Marker:
     """Runs the master for its key when it is made. Then any thread may `mark`."""
 
-    def __init__(self, master: Master, files: Files, executor: Executor) -> None:
+    def __init__(
+        self, master: Master, files: Files, executor: Executor, *, editable: Collection[str] = ()
+    ) -> None:
         self.master, self.files = master, files
         self._native = executor.is_native(master.kernel)
         self._planner = Planner(master, native=self._native)
@@ -125,7 +128,7 @@ class Marker:
         compiled = self._planner.tests.get(test)
         passed = verdict.score == test.points and not (compiled and compiled.uses_expect)
         if self.key[test].fault and verdict.attempted and not passed:
-            return Verdict(0, held=f"the master itself fails {test.name}")
+            return Verdict(0, [Miss("The test")], held=Hold(Cause.MASTER, test.name))
         return verdict
 
     def _run(
@@ -186,8 +189,7 @@ def _verdict_only(second: Verdict, first: Verdict) -> Verdict:
     """The second run holds solutions, so any value shown must come from the first."""
     produced = {(miss.label, miss.hint): miss.produced for miss in first.misses}
     misses = [replace(m, produced=produced.get((m.label, m.hint), "")) for m in second.misses]
-    held = second.held and (first.held or "a test gave more points than it is worth")
-    return replace(second, misses=misses, alone=True, held=held)
+    return replace(second, misses=misses, alone=True)
 
 
 def _errors(run: CellRun) -> Iterator[str]:

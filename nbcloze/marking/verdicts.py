@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbcloze.execution.interface import Ending, StepResult
+from nbcloze.holds import Cause, Hold
 from nbcloze.kernel.expect import Expectation
 from nbcloze.marking.preview import preview
 from nbcloze.notebooks.master import MasterCell
@@ -30,7 +31,11 @@ class Verdict:
     misses: Sequence[Miss] = ()
     attempted: bool = True
     alone: bool = False  # from second marking
-    held: str = ""  # why the score cannot be relied on
+    held: Hold | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.attempted and not self.misses
 
 
 @dataclass(frozen=True)
@@ -99,8 +104,8 @@ def judge(test: MasterCell, key: TestKey, reports: Sequence[Report]) -> Verdict:
     points = test.points or 0
     if failed := next((report for report in reports if not report.finished), None):
         late = failed.result.ending is Ending.NOT_REACHED
-        held = f"the notebook's time ran out before {test.name}" if late else ""
-        return Verdict(0, [_failure(failed)], held=held)
+        hold = Hold(Cause.TIME, f"the notebook's time ran out before {test.name}")
+        return Verdict(0, [_failure(failed)], held=hold if late else None)
 
     sent: dict[str, deque[dict[str, Any]]] = defaultdict(deque)
     for report in reports:
@@ -121,7 +126,8 @@ def judge(test: MasterCell, key: TestKey, reports: Sequence[Report]) -> Verdict:
     if last is None or last is True:
         last = points
     if last > points:
-        return Verdict(0, held=f"{test.name} gave {last:g} points, but is worth {points:g}")
+        too_many = Miss("The test", f"{last:g} of {points:g} points")
+        return Verdict(0, [too_many], held=Hold(Cause.CREDIT, test.name))
     if not last >= points:
         last = last if last > 0 else 0  # False, a negative number or NaN
         misses.append(Miss("The test", f"{last:g} of {points:g} points"))

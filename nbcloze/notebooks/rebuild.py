@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 from typing import Any
 
+from nbcloze.holds import Cause, Hold
 from nbcloze.notebooks.likeness import as_code, is_prose, is_untouched
 from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell, Role
 from nbcloze.notebooks.matching import match
@@ -39,7 +40,8 @@ class Placed:
 class Rebuilt:
     cells: Sequence[Placed]
     repairs: Sequence[str] = ()
-    held: str = ""  # why staff must decide
+    held: Hold | None = None
+    never_had: frozenset[MasterCell] = frozenset()  # cells that the student's release lacked
 
     def source_of(self, slot: MasterCell) -> str:
         return next(cell.source for cell in self.cells if cell.slot is slot)
@@ -109,11 +111,18 @@ def rebuild(master: Master, submission: Submission) -> Rebuilt:
         cells += added(placing.before[slot], slot)
         cells += _fill(slot, submission, matching)
         cells += added(placing.after[slot], slot)
-    held = "; ".join(dict.fromkeys(matching.doubts or placing.doubts))
+    doubts = "; ".join(dict.fromkeys(matching.doubts or placing.doubts))
     repairs = list(_repairs(master, submission, matching))
     lifted = [slot for slot in master.answers if {*placing.before[slot]} - matching.drafts.keys()]
     repairs += [f"Added cells were put above {slot.name}, which needs them." for slot in lifted]
-    return Rebuilt(cells, repairs, held)
+    hold = Hold(Cause.UNCLEAR, doubts) if doubts else None
+    never_had = frozenset(slot for slot in master.cells if _never_had(slot, submission, matching))
+    return Rebuilt(cells, repairs, hold, never_had)
+
+
+def _never_had(slot: MasterCell, submission: Submission, matching: Matching) -> bool:
+    stamp = submission.stamp
+    return bool(stamp) and slot.id not in stamp and slot not in matching.owner
 
 
 def _given(slot: MasterCell, source: str | None = None) -> Placed:
@@ -162,7 +171,7 @@ def _repairs(master: Master, submission: Submission, matching: Matching) -> Iter
 def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> str | None:
     at = matching.owner.get(slot)
     if at is None:
-        never_had = submission.stamp and slot.id not in submission.stamp
+        never_had = _never_had(slot, submission, matching)
         unimportant = slot.id == GUARD_ID or not slot.released.strip()
         return None if never_had or unimportant else "Missing, and put back as released"
     cell = submission.cells[at]
@@ -181,14 +190,14 @@ def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> st
     return None
 
 
-def as_notebook(work: Rebuilt) -> dict[str, Any]:
-    """Its code alone, for another notebook to run."""
-    empty: dict[str, Any] = {
-        "cell_type": "code",
-        "metadata": {},
-        "outputs": [],
-        "execution_count": None,
-    }
-    cells = [cell for cell in work.cells if not (cell.slot and cell.slot.id == GUARD_ID)]
-    code = [empty | {"source": cell.source} for cell in cells if cell.kind == "code"]
-    return {"cells": code, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+def as_notebook(master: Master, work: Rebuilt) -> dict[str, Any]:
+    """The work as a file's JSON, with no hidden test, for code that reads or runs a notebook."""
+    unrun: dict[str, Any] = {"outputs": [], "execution_count": None}
+    cells = []
+    for cell in work.cells:
+        if not (cell.slot and cell.slot.id == GUARD_ID):
+            metadata = cell.slot.node["metadata"] if cell.slot else {}
+            node = {"cell_type": cell.kind, "source": cell.source.splitlines(keepends=True)}
+            cells.append({**node, "metadata": metadata, **(unrun if cell.kind == "code" else {})})
+    metadata = master.release["metadata"]
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}

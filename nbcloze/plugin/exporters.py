@@ -79,9 +79,9 @@ class _Adapter(Exporter):
 
 class ReleaseExporter(_Adapter):
     def begin(self) -> None:
-        with closing(master_engine(self.course)) as executor:
-            for assignment in self.assignments.values():
-                assignment.check_files()
+        for assignment in self.assignments.values():
+            assignment.check_files()
+            with closing(master_engine(self.course)) as executor:
                 check_runs(assignment, executor)
         for assignment in () if self.converter.no_database else self.assignments.values():
             with self.course.locked(self.observer.say):
@@ -100,11 +100,10 @@ class ReleaseExporter(_Adapter):
 class AutogradeExporter(_Adapter):
     def begin(self) -> None:
         with ExitStack() as stack:
-            engine = stack.enter_context(closing(student_engine(self.course, 1)))
-            self._graders = {
-                each: stack.enter_context(closing(Grader(each, engine)))
-                for each in self.assignments.values()
-            }
+            self._graders = {}
+            for each in self.assignments.values():
+                engine = stack.enter_context(closing(student_engine(self.course, 1)))
+                self._graders[each] = stack.enter_context(closing(Grader(each, engine)))
             for fault in (fault for each in self._graders.values() for fault in each.faults):
                 self.observer.say(f"The master fails: {fault}")
             with self.course.locked(self.observer.say):

@@ -1,6 +1,7 @@
 """Which of a student's files is which notebook. Its name is only a hint."""
 
 import re
+import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -10,6 +11,7 @@ from rapidfuzz import fuzz
 
 from nbcloze.errors import UnreadableError
 from nbcloze.execution.interface import File
+from nbcloze.holds import Cause, Hold
 from nbcloze.notebooks.likeness import is_unfinished, is_untouched
 from nbcloze.notebooks.master import Master
 from nbcloze.notebooks.matching import FOREIGN
@@ -23,6 +25,7 @@ _NOTEBOOK = re.compile(r".*\.ipynb\b[^/]*", re.IGNORECASE)
 _MAYBE_NOTEBOOK = re.compile(r".*\.(json|txt)|(.*/)?[^./]+", re.IGNORECASE)
 _DOWNLOADED_AGAIN = re.compile(r"(\(\d+\)|-\d+)\.ipynb", re.IGNORECASE)
 _MOST_CANDIDATES = 50
+_FOREIGN = Hold(Cause.UNCLEAR, FOREIGN)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Found:
     work: Rebuilt
     files: Mapping[str, File]  # the student's other files, named from the notebook's folder
     missing: bool = False  # then `work` is the release
+    doubt: Hold | None = None  # better work may lie elsewhere; it holds only what lost points
 
 
 @dataclass(frozen=True)
@@ -64,14 +68,16 @@ def find_notebooks(hand_in: HandIn, steps: Sequence[object] = ()) -> dict[Master
             # Beside the notebook, a zip is data.
             files = (packed if best.name in packed.files else contents).files
             own = _files_beside(best, {n: f for n, f in files.items() if n not in taken})
-            found[master] = Found(_despite(contents.problems, master, best), own)
+            work = _despite(contents.problems, master, best)
+            found[master] = Found(work, own, doubt=_damaged_zip(hand_in, contents))
         else:
             work = from_answers(master, {})
             others_are_in = taken == contents.notebooks.keys() and taken and not contents.problems
             if others_are_in and not any(_may_be(master, n) for n in contents.files.keys() - taken):
                 work = replace(work, repairs=["This notebook was not handed in."])
             else:
-                work = replace(work, held=hand_in.problem or _why_missing(contents))
+                problem = hand_in.problem or _why_missing(contents)
+                work = replace(work, held=Hold(Cause.UNREADABLE, problem))
             others = {n: f for n, f in packed.files.items() if not _NOTEBOOK.fullmatch(n)}
             found[master] = Found(work, others, missing=True)
     return found
@@ -103,10 +109,20 @@ def _despite(problems: Mapping[str, str], master: Master, best: _Candidate) -> R
     for name, problem in problems.items():
         message = f"{name} cannot be graded: {problem}"
         if not best.answers or (_may_be(master, name) and _NOTEBOOK.fullmatch(name)):
-            work = replace(work, held=work.held or message)
+            work = replace(work, held=work.held or Hold(Cause.UNREADABLE, message))
         elif len(work.repairs) < _MOST_CANDIDATES:
             work = replace(work, repairs=[*work.repairs, f"{message}."])
     return work
+
+
+def _damaged_zip(hand_in: HandIn, contents: _Contents) -> Hold | None:
+    for name, path in hand_in.paths.items():
+        if path.suffix.lower() != ".zip":
+            continue
+        closed = any(each.startswith(name) for each in contents.problems)
+        if closed or not zipfile.is_zipfile(path):
+            return Hold(Cause.UNREADABLE, f"{name} cannot be opened, and may hold the real work")
+    return None
 
 
 def _may_be(master: Master, name: str) -> bool:
@@ -175,7 +191,7 @@ def _choose(master: Master, candidates: list[_Candidate]) -> _Candidate | None:
     if not candidates:
         return None
     expected = f"{master.name}.ipynb"
-    rivals = [each for each in candidates if each.work.held != FOREIGN] or candidates
+    rivals = [each for each in candidates if each.work.held != _FOREIGN] or candidates
     rivals = [each for each in rivals if not any(each.answers < other.answers for other in rivals)]
     best = max(rivals, key=lambda each: (each.name == expected, each.finished))
     doubtful = [
@@ -190,7 +206,8 @@ def _choose(master: Master, candidates: list[_Candidate]) -> _Candidate | None:
         among = f", of {len(candidates)} notebooks" if len(candidates) > 1 else ""
         work = replace(work, repairs=[f"The file {best.name} was graded{among}.", *work.repairs])
     if doubtful and not work.held:
-        work = replace(work, held=f"{best.name} and {doubtful[0]} hold different answers")
+        rivalry = f"{best.name} and {doubtful[0]} hold different answers"
+        work = replace(work, held=Hold(Cause.UNCLEAR, rivalry))
     return replace(best, work=work)
 
 

@@ -14,6 +14,7 @@ from nbcloze.gradebook.marks import Marks, read_marks
 from nbcloze.gradebook.results import Result, read_results
 from nbcloze.gradebook.structure import Structure, read_structure
 from nbcloze.gradebook.students import Student, read_students
+from nbcloze.holds import Hold
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.deadlines import Penalty
 from nbcloze.records.hand_in import TIMESTAMP, HandIn
@@ -68,16 +69,16 @@ class Standing:
         return intact and self.hand_in.fingerprint == self.result.fingerprint == made_from
 
     @cached_property
-    def held(self) -> list[str]:
+    def held(self) -> list[Hold]:
         reasons = (reason for name in self.structure.notebooks for reason in self.held_in(name))
         return list(dict.fromkeys(reasons))
 
-    def held_in(self, notebook: str) -> list[str]:
+    def held_in(self, notebook: str) -> list[Hold]:
         """Why. A hold ends when staff have marked or resolved the cells that it covers."""
         cells = self.result.cells if self.result else {}
         grades = self.marks.grades if self.marks else {}
         places = [at for at in cells if at[0] == notebook and at in grades and grades[at].undecided]
-        return list(dict.fromkeys(cells[at].held for at in places if cells[at].held))
+        return list(dict.fromkeys(hold for at in places if (hold := cells[at].open_hold)))
 
     @property
     def repairs(self) -> Sequence[str]:
@@ -120,9 +121,9 @@ class Standing:
     @cached_property
     def attention(self) -> list[str]:
         """What staff should know, beyond the state and the repairs."""
-        return [*self.held, *self._remarks()]
+        return [*map(str, self.held), *self.remarks()]
 
-    def _remarks(self) -> Iterator[str]:
+    def remarks(self) -> Iterator[str]:
         for (_, name), grade in self.marks.grades.items() if self.marks else ():
             if grade.undecided and grade.manual is not None:
                 yield f"the work or the points changed after staff marked cell {name!r}"

@@ -35,7 +35,7 @@ def final_score(standing: Standing) -> float | None:
 def why_unfinished(standing: Standing) -> str:
     if standing.state is State.OUT_OF_DATE:
         return f"{standing.state}. Run `nbcloze grade`"
-    return f"{standing.state}{': ' * bool(standing.held)}{'; '.join(standing.held)}"
+    return f"{standing.state}{': ' * bool(standing.held)}{'; '.join(map(str, standing.held))}"
 
 
 def scale_for(
