@@ -1,0 +1,55 @@
+"""A course that was collected, graded and marked when results were stored in format 1."""
+
+import shutil
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from grader_tests.courses import Workspace
+from nbcloze.course.export import export
+from nbcloze.records.standing import State
+
+STORED = Path(__file__).parent / "format-1"
+NAME = "averages"
+
+
+@pytest.fixture
+def course(tmp_path):
+    workspace = Workspace(tmp_path / "course")
+    shutil.rmtree(workspace.root)
+    shutil.unpack_archive(STORED / "course.tar.gz", tmp_path, filter="data")
+    return workspace
+
+
+def check_exports(course):
+    for format_, expected in {"csv": "expected.csv", "canvas": "expected-canvas.csv"}.items():
+        to = course.root.parent / expected
+        export([course.assignment(NAME)], format_, to)
+        assert to.read_text() == (STORED / expected).read_text()
+
+
+def test_it_opens_with_its_scores_marks_comments_extension_and_ids(course):
+    standings = course.standings(NAME)
+    late, extended = standings["demo-001-right"], standings["demo-008-right"]
+    assert (late.state, late.score, late.penalty.total) == (State.GRADED, 2.8, 0.7)
+    assert late.marks.grades[NAME, "outlier"].manual == 0.5
+    assert late.marks.comments == {(NAME, "outlier"): "Good start; say why (001)."}
+    assert late.student.lms_user_id == "40001"
+    assert (extended.score, extended.own_due) == (3.5, datetime(2027, 3, 7, 16))
+    assert standings["demo-006-truncated"].state is State.HELD
+
+
+def test_it_gives_the_same_exports_before_and_after_a_regrade(course):
+    check_exports(course)
+    assert course.grade(NAME).graded == 0
+    check_exports(course)
+    run = course.grade(NAME, force=True)
+    assert (run.graded, run.changed) == (8, {})
+    check_exports(course)
+
+
+def test_a_new_mark_reaches_the_page_without_a_regrade(course):
+    course.mark("demo-003-different", "outlier", 1, "Well put.", NAME)
+    assert course.grade(NAME).graded == 0
+    assert "Well put." in course.page("demo-003-different", NAME)
