@@ -31,6 +31,7 @@ def grade(
     from nbcloze.cli.summaries import show_changes, show_class
     from nbcloze.course.grade import grade
     from nbcloze.course.running import student_engine
+    from nbcloze.records.standing import standings
 
     def job(assignment: "Assignment") -> int:
         with on_demand(lambda: student_engine(course, jobs, cluster)) as engine:
@@ -43,7 +44,7 @@ def grade(
     course.sandbox.enabled &= not no_sandbox
     assignments = chosen(course, name, submitted=True)
     if student is not None:
-        theirs = [each for each in assignments if student in course.submitters(each.name)]
+        theirs = [a for a in assignments if any(each.hand_in for each in standings(a, student))]
         assignments = theirs or assignments  # then the first says that there is none
     for_each(assignments, job)
 

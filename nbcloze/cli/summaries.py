@@ -60,7 +60,7 @@ def _option(hold: Hold, students: Mapping[Hold, list[str]]) -> str:
 def show_changes(run: "GradingRun") -> None:
     for student, (old, new) in run.changed.items():
         terminal.say(f"Changed: {student} from {old:g} to {'held' if new is None else f'{new:g}'}")
-    pages = [each for each in run.standings if each.is_current]
+    pages = [each for each in run.standings if each.is_current and each.is_holder]
     terminal.say(f"Graded {run.graded} now; {len(pages) - run.graded} were up to date.")
     if pages:
         folder = pages[0].assignment.folder("feedback", "<student>")
@@ -93,6 +93,7 @@ def show_audit(master: Master, results: Sequence[Result]) -> int:
 def _row(standing: Standing) -> list[str]:
     score = "" if standing.score is None else f"{standing.score:g} / {standing.points:g}"
     notes = {
+        f"with {standing.holder}": not standing.is_holder,
         "see below": standing.attention,
         "repaired": standing.repairs,
         f"late: -{standing.penalty.total:g}": standing.penalty.total,

@@ -7,7 +7,7 @@ from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.lateness import write_extension
 from nbcloze.observer import SILENT, Observer
 from nbcloze.records.assignment import Assignment
-from nbcloze.records.standing import standings, store_lateness
+from nbcloze.records.standing import group_standings, store_lateness
 
 
 def extend(
@@ -18,7 +18,8 @@ def extend(
     with course.locked(observer.say):
         if not (due := assignment.due()):
             raise NbclozeError(f"{assignment.name} has no deadline. Set c.Deadlines.due first.")
-        if not standings(assignment, student):
+        group = [each.student.id for each in group_standings(assignment, student)]
+        if not group:
             observer.say(f"No student has the id {student!r} yet. The extension waits for them.")
         if isinstance(until, str):
             deadline = calendar.deadline(until)
@@ -28,7 +29,9 @@ def extend(
             raise NbclozeError(f"That is before the deadline, {calendar.show(due)}.")
         with course.gradebook.transaction() as session:
             write_extension(session, assignment.name, student, deadline)
-        after = standings(assignment, student)
+        after = group_standings(assignment, student)
         store_lateness(assignment, after)
         update_feedback(after, observer)
+    if len(group) > 1:
+        observer.say(f"{', '.join(group)} are a group. The latest of their deadlines covers all.")
     return deadline

@@ -32,7 +32,7 @@ def write_feedback(standing: Standing, notebooks: Mapping[str, Node]) -> None:
 
 
 def read_graded(standing: Standing, name: str) -> Node:
-    path = standing.assignment.folder("autograded", standing.student.id) / f"{name}.ipynb"
+    path = standing.assignment.folder("autograded", standing.holder) / f"{name}.ipynb"
     notebook: Node = json.loads(path.read_bytes())
     for cell in notebook["cells"]:
         cell["source"] = "".join(cell["source"])  # Jupyter saves it in lines

@@ -23,13 +23,22 @@ from nbcloze.notebooks.reading import read_submission
 from nbcloze.notebooks.rebuild import rebuild
 from nbcloze.observer import SILENT, Observer
 from nbcloze.records.assignment import Assignment
-from nbcloze.records.standing import STAMP, Standing, State, stamp_in, standings, store_lateness
+from nbcloze.records.standing import (
+    STAMP,
+    Standing,
+    State,
+    group_standings,
+    stamp_in,
+    store_lateness,
+)
 
 
 @dataclass(frozen=True)
 class GradingRun:
+    """What one run of `grade` did, and where it left the class."""
+
     standings: Sequence[Standing]
-    graded: int
+    graded: int  # submissions; a group has one
     changed: Mapping[str, tuple[float, float | None]]  # student: the old score and the new
 
 
@@ -43,14 +52,14 @@ def grade(
 ) -> GradingRun:
     """`engine` is called only if there is something to run."""
     with assignment.course.locked(observer.say):
-        before = standings(assignment, student)
+        before = group_standings(assignment, student)
         if student is not None and not any(each.hand_in for each in before):
             raise NbclozeError(f"There is no submission of {assignment.name} from {student!r}.")
         old_scores = {each.student.id: _earlier_score(each) for each in before}
         due = {each.student.id: each for each in before if _needs_grading(each, force=force)}
         if due:
             _grade_all(assignment, due, engine(), observer)
-        after = standings(assignment, student) if due else before
+        after = group_standings(assignment, student) if due else before
         store_lateness(assignment, after)
         update_feedback(after, observer)
     changed = {
@@ -105,8 +114,10 @@ def _grade_all(
 
 
 def _needs_grading(standing: Standing, *, force: bool) -> bool:
+    if not (standing.hand_in and standing.is_holder):
+        return False
     retry = any(hold.may_pass for hold in standing.held)
-    return bool(standing.hand_in and (force or retry or standing.state is State.OUT_OF_DATE))
+    return force or retry or standing.state is State.OUT_OF_DATE
 
 
 def _earlier_score(standing: Standing) -> float | None:

@@ -8,7 +8,7 @@ from nbcloze.gradebook.results import accept_scores
 from nbcloze.holds import Hold
 from nbcloze.observer import SILENT, Observer
 from nbcloze.records.assignment import Assignment
-from nbcloze.records.standing import Standing, State, standings, store_lateness
+from nbcloze.records.standing import Standing, State, group_standings, store_lateness
 
 
 def resolve(
@@ -20,14 +20,14 @@ def resolve(
 ) -> list[Standing]:
     """End the holds of one student, of one cause, or of both. Returns whose holds ended."""
     with assignment.course.locked(observer.say):
-        class_ = standings(assignment, student)
+        class_ = group_standings(assignment, student)
         held = [each for each in class_ if each.state is State.HELD]
         chosen = {each.student.id: {h for h in each.held if _is(h, cause)} for each in held}
         held = [each for each in held if chosen[each.student.id]]
         if not held:
             raise NbclozeError(_why_nobody(assignment, class_, student, cause))
         with assignment.course.gradebook.transaction() as session:
-            for each in held:
+            for each in (each for each in held if each.is_holder):
                 assert each.result and each.marks
                 cells = {
                     place: replace(cell, accepted=True)
@@ -36,7 +36,7 @@ def resolve(
                 }
                 result = replace(each.result, cells={**each.result.cells, **cells})
                 accept_scores(session, each.structure, each.student.id, result, each.marks)
-        after = standings(assignment, student)
+        after = group_standings(assignment, student)
         store_lateness(assignment, after)
         update_feedback(after, observer)
     return [each for each in after if chosen.get(each.student.id)]

@@ -22,9 +22,9 @@ def write_due(session: Session, assignment: str, due: datetime) -> None:
     session.execute(sql.update(api.Assignment).filter_by(name=assignment).values(duedate=due))
 
 
-def read_extensions(session: Session, assignment: str, only: str | None) -> dict[str, datetime]:
+def read_extensions(session: Session, assignment: str) -> dict[str, datetime]:
     """Each student's own deadline. nbgrader can hold one only once they have submitted."""
-    facts = read_facts(session, "extension", assignment, only)
+    facts = read_facts(session, "extension", assignment)
     return {student: datetime.fromisoformat(until) for student, until in facts.items()}
 
 

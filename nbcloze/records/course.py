@@ -1,7 +1,6 @@
 """A course folder: its settings, its layout and its gradebook."""
 
 import fnmatch
-import glob
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -68,12 +67,20 @@ class Course:
         return Path(self.directory.format_path(name, student, assignment))
 
     def assignment_names(self) -> list[str]:
-        names = _matches(lambda name: self.folder("source", name))
-        return [name for name in names if any(self.folder("source", name).glob("*.ipynb"))]
+        names = _candidates(lambda name: self.folder("source", name))
+        return [name for name in names if _may_hold_notebooks(self.folder("source", name))]
 
     def submitters(self, assignment: str) -> list[str]:
-        students = _matches(lambda student: self.folder("submitted", assignment, student))
-        return [student for student in students if student not in self.excluded]
+        students = _candidates(lambda student: self.folder("submitted", assignment, student))
+        return [student for student in students if self.has_submitted(assignment, student)]
+
+    def has_submitted(self, assignment: str, student: str) -> bool:
+        if student in self.excluded:
+            return False
+        try:
+            return self.folder("submitted", assignment, student).is_dir()
+        except PermissionError:
+            return True  # they are then held with the cause, and not taken for absent
 
     @cached_property
     def excluded(self) -> set[str]:
@@ -132,8 +139,23 @@ class Course:
             self._lock.release()
 
 
-def _matches(place: Callable[[str], Path]) -> list[str]:
-    """Each name for which `place` is a folder, wherever the course's layout puts the name."""
+def _candidates(place: Callable[[str], Path]) -> list[str]:
+    """The names for which `place` could exist, wherever the course's layout puts the name."""
     before, _, after = str(place("\0")).partition("\0")
-    paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}/")  # noqa: PTH207
-    return sorted(path[len(before) : -len(after) - 1] for path in paths)
+    parent, _, prefix = before.rpartition(os.sep)
+    suffix = after.partition(os.sep)[0]
+    try:
+        entries = [entry.name for entry in Path(parent).iterdir()]  # a glob would hide errors
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    pattern = re.compile(f"{re.escape(prefix)}([^.].*){re.escape(suffix)}")
+    return sorted(found[1] for entry in entries if (found := pattern.fullmatch(entry)))
+
+
+def _may_hold_notebooks(folder: Path) -> bool:
+    try:
+        return any(path.suffix == ".ipynb" for path in folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except PermissionError:
+        return True  # opening the assignment will report it

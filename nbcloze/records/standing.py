@@ -1,6 +1,7 @@
 """Where each student stands in an assignment: the one source for status, pages and exports."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from nbcloze.gradebook.book import read_facts
+from nbcloze.gradebook.groups import read_groups
 from nbcloze.gradebook.lateness import read_extensions, write_due, write_lateness
 from nbcloze.gradebook.marks import Marks, read_marks
 from nbcloze.gradebook.results import Result, read_results
@@ -23,6 +25,8 @@ STAMP = ".nbcloze"  # a file in a folder that we wrote, saying what it was made 
 
 
 class State(StrEnum):
+    """How far a student's work has come. Only `GRADED` has a final score."""
+
     GRADED = "graded"
     AWAITING = "awaiting marks"
     HELD = "held"
@@ -32,15 +36,29 @@ class State(StrEnum):
 
 @dataclass(frozen=True)
 class Standing:
+    """One student's work, marks and deadline in one assignment. A group's members share them."""
+
     assignment: Assignment
     structure: Structure
     student: Student
+    holder: str  # under whose id the work and its marks are stored
+    members: Sequence[str]  # the others who share the holder's work
+    left_group_of: str | None  # a holder whose work is not used, as this student has their own
     hand_in: HandIn | None
     marks: Marks | None
     result: Result | None
     due: datetime | None  # for the class
-    extended_to: datetime | None
+    extensions: Mapping[str, datetime]  # of the holder and the members
     late_in_lms: bool
+
+    @property
+    def is_holder(self) -> bool:
+        return self.student.id == self.holder
+
+    @property
+    def extended_to(self) -> datetime | None:
+        """A group hands in once, so an extension for any of its members covers them all."""
+        return max(self.extensions.values(), default=None)
 
     @cached_property
     def state(self) -> State:
@@ -58,7 +76,7 @@ class Standing:
         """Whether the gradebook and `autograded/` are both from this very submission."""
         if not (self.hand_in and self.marks and self.result):
             return False
-        folder = self.assignment.folder("autograded", self.student.id)
+        folder = self.assignment.folder("autograded", self.holder)
         made_from = stamp_in(folder, (f"{name}.ipynb" for name in self.structure.notebooks))
         # A cell that was dropped and put back has lost its marks.
         grades = self.marks.grades
@@ -116,7 +134,7 @@ class Standing:
         if not (self.marks and self.handed_in and self.own_due):
             return Penalty()
         calendar = self.assignment.course.calendar
-        return calendar.penalty(self.student.id, self.marks.earned(), self.handed_in, self.own_due)
+        return calendar.penalty(self.holder, self.marks.earned(), self.handed_in, self.own_due)
 
     @cached_property
     def attention(self) -> list[str]:
@@ -132,6 +150,11 @@ class Standing:
                 yield f"{TIMESTAMP} is not a time like 2027-03-04 17:00, so no penalty was set"
             elif self.late_in_lms and not self.extended_to:
                 yield "the LMS says late, but not by how much, so no penalty was set"
+        if self.left_group_of:
+            yield (
+                f"their own submission counts, not that of {self.left_group_of}'s group. "
+                "To use the group's, move theirs out of submitted/"
+            )
         if self.marks and not self.hand_in:
             yield "the submitted files are gone, so this work cannot be graded again"
 
@@ -144,32 +167,54 @@ def stamp_in(folder: Path, names: Iterable[str] = ()) -> str | None:
 
 def standings(assignment: Assignment, only: str | None = None) -> list[Standing]:
     """Of everyone in the gradebook or in `submitted/`, or of one student."""
+    return [each for each in group_standings(assignment, only) if only in (None, each.student.id)]
+
+
+def group_standings(assignment: Assignment, student: str | None) -> list[Standing]:
+    """Of one student and all who share their submission. With no student, of everyone."""
     course, name, due = assignment.course, assignment.name, assignment.due()
     with course.gradebook.transaction() as session:
+        groups = read_groups(session, name)
+        # A member who has work of their own is graded on that.
+        holders = {m: holder for m, holder in groups.items() if not course.has_submitted(name, m)}
+        members = defaultdict(list)
+        for member, holder in sorted(holders.items()):
+            members[holder].append(member)
+
+        only = None if student is None else holders.get(student, student)
         structure = read_structure(session, name)
         students = read_students(session, only)
+        for member in members[only] if only else ():
+            students |= read_students(session, member)
         marks = read_marks(session, structure, only)
         results = read_results(session, name, only)
-        extensions = read_extensions(session, name, only)
+        extensions = read_extensions(session, name)
         receipts = read_facts(session, "receipt", name, only)
     if only is None:
-        submitters = set(course.submitters(name))
+        submitters, sharing = course.submitters(name), list(holders)
     else:
-        submitters = {only} if assignment.folder("submitted", only).is_dir() else set()
-    return [
-        Standing(
-            assignment,
-            structure,
-            students.get(student) or Student(student),
-            HandIn(assignment, student) if student in submitters else None,
-            marks.get(student),
-            results.get(student),
-            due,
-            extensions.get(student),
-            receipts.get(student, {}).get("late", False),
+        submitters, sharing = [only] if course.has_submitted(name, only) else [], members[only]
+    hand_ins = {holder: HandIn(assignment, holder) for holder in submitters}
+
+    def standing(student: str) -> Standing:
+        holder = holders.get(student, student)
+        group = [holder, *members[holder]]
+        return Standing(
+            assignment=assignment,
+            structure=structure,
+            student=students.get(student) or Student(student),
+            holder=holder,
+            members=members[holder],
+            left_group_of=None if student in holders else groups.get(student),
+            hand_in=hand_ins.get(holder),
+            marks=marks.get(holder),
+            result=results.get(holder),
+            due=due,
+            extensions={each: extensions[each] for each in group if each in extensions},
+            late_in_lms=receipts.get(holder, {}).get("late", False),
         )
-        for student in sorted((students.keys() | submitters) - course.excluded)
-    ]
+
+    return [standing(each) for each in sorted({*students, *submitters, *sharing} - course.excluded)]
 
 
 def store_lateness(assignment: Assignment, class_: Sequence[Standing]) -> None:
@@ -178,7 +223,7 @@ def store_lateness(assignment: Assignment, class_: Sequence[Standing]) -> None:
         if due := assignment.course.calendar.due.get(assignment.name):
             write_due(session, assignment.name, due)
         for each in class_:
-            if each.marks:
+            if each.marks and each.is_holder:
                 extension = each.own_due - each.due if each.own_due and each.due else None
                 penalties = each.penalty.by_notebook
                 write_lateness(session, each.structure, each.marks, extension or None, penalties)
