@@ -1,6 +1,8 @@
+import json
 import shutil
 import zipfile
 
+import nbformat
 import pytest
 
 from grader_tests.course.lms.downloads import (
@@ -107,7 +109,7 @@ def test_a_late_penalty_is_in_the_total(course):
 
 
 def test_canvas_gets_final_totals_in_its_own_column(course):
-    old = {"absent": "1.00", "waiting": "9.00"}
+    old = {"absent": "1.00", "waiting": "9.00", "zero": "2.00"}
     run(course, "csv", gradebook("Quiz (1)", "HW (2)", "HW 2 (3)", old=old))
     report, to = run(course, "canvas")
     assert rows_of(to) == [
@@ -115,18 +117,72 @@ def test_canvas_gets_final_totals_in_its_own_column(course):
         ["    Points Possible", "", "", "", "", "10"],
         ["Smith, Jr., Al", "100", "", "done", "ML-01", "7.5"],
         ["'=1+1", "101", "", "zero", "ML-01", "0"],
-        ["Núñez, Cé", "102", "", "waiting", "ML-01", ""],
-        ["Okafor, Ada", "103", "", "held", "ML-01", ""],
-        ["Lindqvist, Bo", "104", "", "stale", "ML-01", ""],
-        ["Away, Di", "105", "", "absent", "ML-01", "1"],
-    ]
+    ]  # an empty cell would erase a grade, and the roster's own might undo a newer one
     assert [line.split(":")[0] for line in report.unfinished] == ["held", "stale", "waiting"]
-    assert rows_of(run(course, "canvas", names=("hw", "hw2"))[1])[0][5:] == ["HW (2)", "HW 2 (3)"]
+    assert "zero: 0 replaces 2.00 in Canvas." in report.notes
+
+
+def test_no_row_of_several_assignments_has_a_gap(course):
+    course.hand_in("zero", course.work("hw2", solved=False), "hw2")
+    course.grade("hw2")
+    course.mark("zero", "why", 1, name="hw2")
+    report, to = run(course, "canvas", gradebook("HW (2)", "HW 2 (3)"), names=("hw", "hw2"))
+    header, _, *rows = rows_of(to)
+    assert [row[3:] for row in (header, *rows)] == [
+        ["SIS Login ID", "Section", "HW (2)", "HW 2 (3)"],
+        ["zero", "ML-01", "0", "1"],
+    ]
+    header, _, *rows = rows_of(course.root / "out-hw")
+    assert (header[5:], [row[3:] for row in rows]) == (["HW (2)"], [["done", "ML-01", "7.5"]])
+    assert ["out-hw too" in step for step in report.steps] == [True]
 
 
 def test_an_excused_student_stays_excused(course):
     _, to = run(course, "canvas", gradebook("HW (2)", old={"zero": "EX"}))
-    assert rows_of(to)[3][5] == "EX"
+    assert [row[3] for row in rows_of(to)[2:]] == ["done"]
+
+
+def test_a_sorted_gradebook_still_has_its_maximum(course):
+    lines = gradebook("HW (2)", maximum="100").splitlines()
+    for rows in ([lines[0], *lines[2:], lines[1]], sorted(lines)):
+        _, to = run(course, "canvas", "\n".join(rows), scale=True)
+        assert {row[3]: row[5] for row in rows_of(to)[2:]} == {"done": "75", "zero": "0"}
+
+
+@pytest.mark.parametrize(
+    ("file", "encoding", "separator"), [("out.csv", "utf-8", ","), ("out.xls", "utf-16", "\t")]
+)
+def test_blackboard_gets_its_own_column_by_username(course, file, encoding, separator):
+    ours = "HW [Total Pts: 20 Score] |409578"
+    header = ["Last Name", "First Name", "Username", "Student ID"]
+    rows = [
+        [*header, "HW total [Total Pts: up to 25 Score] |1", "Quiz [Total Pts: 5 Score] |2", ours]
+    ]
+    rows += [
+        ["Demo", own, own, f"00{at}", "4", "4", "Needs Grading"] for at, own in enumerate(NAMES)
+    ]
+    download, to = course.root / "gc.xls", course.root / file
+    download.write_text("\r\n".join("\t".join(row) for row in rows), "utf-16")
+    export([course.assignment()], "blackboard", to, roster_file=download, scale=True)
+    assert [line.split(separator) for line in to.read_text(encoding).splitlines()] == [
+        [*header, ours],
+        ["Demo", "done", "done", "000", "15"],
+        ["Demo", "zero", "zero", "001", "0"],
+    ]
+
+
+@pytest.mark.parametrize("key", ["Username", "OrgDefinedId"])
+def test_brightspace_gets_only_what_it_imports(course, key):
+    ours = "HW Points Grade <Numeric MaxPoints:10 Weight:5>"
+    rows = [f"{key},Last Name,Quiz Points Grade <Numeric MaxPoints:5>,{ours},End-of-Line Indicator"]
+    run(course, "csv", "\n".join([*rows, *(f"#{own},Demo,4,,#" for own in NAMES)]))
+    assert rows_of(run(course, "brightspace")[1]) == [
+        [key, ours, "End-of-Line Indicator"],
+        ["#done", "7.5", "#"],
+        ["#zero", "0", "#"],
+    ]
+    with pytest.raises(NbclozeError, match="add it in Brightspace"):
+        run(course, "brightspace", column="Essay")
 
 
 def test_an_unclear_column_is_asked_for_once(course):
@@ -166,12 +222,23 @@ def test_only_the_grades_of_a_translated_worksheet_change(course):
             "\ufeffID;Vollständiger Name;E-Mail-Adresse;Status;Bewertung;Bestwertung;Änderbar;"
             "Zuletzt geändert (Abgabe);Zuletzt geändert (Bewertung);Feedback als Kommentar"
         ]
-        for (number, name, email), grade in zip(PEOPLE, grades, strict=True):
+        for (number, name, email), grade in zip(PEOPLE, grades, strict=False):
             rows.append(f'Teilnehmer/in{number};{name};{email};Da;{grade};10,00;Ja;-;-;"a;\nb"')
         return "\r\n".join([*rows, ""])
 
-    _, to = run(course, "moodle", sheet(["", "", "9,00", "", "", "1,00"]))
-    assert to.read_bytes().decode() == sheet(["7,5", "0", "", "", "", "1,00"])
+    report, to = run(course, "moodle", sheet(["", "", "9,00", "", "", "1,00"]))
+    assert to.read_bytes().decode() == sheet(["7,5", "0"])
+    assert "the separator semicolon. Upload the feedback zip afterwards" in report.steps[0]
+    assert "Allow updating records" in report.steps[1] and "grades and comments" in report.steps[1]
+
+
+def test_moodle_is_given_no_empty_comments_to_erase_its_own_with(course):
+    header, *rows = rows_of(run(course, "moodle", "A title\n" + worksheet(*PEOPLE)[1:])[1])
+    assert (header[0], header[-1]) == ("Identifier", "Last modified (grade)")
+    assert [(row[0], row[4]) for row in rows] == [
+        ("Participant 700", "7.5"),
+        ("Participant 701", "0"),
+    ]
 
 
 def test_work_with_no_row_in_the_lms_is_named(course):
@@ -187,10 +254,12 @@ def test_work_with_no_row_in_the_lms_is_named(course):
         ("moodle", worksheet(*PEOPLE), ["hw", "hw2"], "Name one of hw, hw2"),
         ("moodle", worksheet(*PEOPLE, maximum=""), ["hw"], "grade type to Point"),
         ("canvas", None, ["hw"], "--roster"),
+        ("blackboard", None, ["hw"], "Work Offline"),
+        ("brightspace", gradebook("HW (2)"), ["hw"], "not from Brightspace"),
         ("canvas", gradebook("HW (2)", maximum="1.000"), ["hw"], "like 1000 or 12.5"),
         ("feedback", None, ["hw2"], "nbcloze grade"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_an_export_that_cannot_be_made_says_what_to_do(course, format_, roster, names, advice):
     with pytest.raises(NbclozeError, match=advice):
@@ -201,7 +270,7 @@ def test_an_export_that_cannot_be_made_says_what_to_do(course, format_, roster, 
     ("name_of", "roster", "page"),
     [
         (None, None, "done/hw/hw.html"),
-        (lambda at: f"al_{100 + at}_9{at}_hw.ipynb", gradebook("HW"), "al_100_90_feedback.html"),
+        (lambda at: f"al_{100 + at}_9{at}_hw.ipynb", gradebook("HW"), "al_100_90_feedback.ipynb"),
         (
             lambda at: in_moodle("Al S", 700 + at),
             worksheet(*PEOPLE, time="-"),
@@ -218,16 +287,23 @@ def test_fresh_pages_go_back_under_the_downloads_names(course, name_of, roster, 
         assert "Say why it is so." in archive.read(page).decode()
         assert len(archive.namelist()) == report.written == 4
     assert "stale: has no page: out of date. Run `nbcloze grade`" in report.unfinished
+    assert any("upload the grades first" in step for step in report.steps) == ("_700_" in page)
 
 
-def test_the_courses_records_are_never_overwritten(course):
-    (course.root / "link").symlink_to("submitted")
-    names = ["gradebook.db", "link/done/hw/hw.ipynb", "feedback/../source/hw/hw.ipynb"]
-    for to in (*(course.root / name for name in names), write_roster(course, "id\ndone")):
-        before = to.resolve().read_bytes()
-        with pytest.raises(NbclozeError, match="Change --to"):
-            export([course.assignment()], "csv", to, roster_file=course.root / "../roster.csv")
-        assert to.resolve().read_bytes() == before
+def test_canvas_is_given_a_file_of_the_kind_that_was_uploaded(course):
+    uploads = {0: "hw.zip", 1: "hw.pdf", 2: "hw.ipynb.txt"}
+    collect_again(
+        course, lambda at: f"al_{100 + at}_9{at}_{uploads.get(at, 'hw.ipynb')}", gradebook("HW")
+    )
+    course.grade()
+    report, to = run(course, "feedback")
+    with zipfile.ZipFile(to) as archive:
+        assert zipfile.ZipFile(archive.open("al_100_90_feedback.zip")).namelist() == [
+            "nbcloze-feedback/hw.html"
+        ]
+        nbformat.validate(json.loads(archive.read("al_102_92_feedback.ipynb")))
+        assert not any("_101_" in name for name in archive.namelist())
+    assert any("zero: has no upload that a page can answer" in each for each in report.unfinished)
 
 
 def test_the_command_says_who_is_left_out_and_why(course):

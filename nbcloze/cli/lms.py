@@ -20,7 +20,7 @@ Roster = Annotated[
         metavar="FILE",
         exists=True,
         dir_okay=False,
-        help="Canvas's gradebook, Moodle's grading worksheet, or a CSV file of the class.",
+        help="The LMS's gradebook, Moodle's grading worksheet, or a CSV file of the class.",
     ),
 ]
 
@@ -29,6 +29,8 @@ class Format(StrEnum):
     CSV = "csv"
     CANVAS = "canvas"
     MOODLE = "moodle"
+    BLACKBOARD = "blackboard"
+    BRIGHTSPACE = "brightspace"
     FEEDBACK = "feedback"
 
 
@@ -53,17 +55,17 @@ def export(
     format_: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.CSV,
     roster: Roster = None,
     column: Annotated[
-        str | None, typer.Option(metavar="TITLE", help="The assignment's column in Canvas.")
+        str | None, typer.Option(metavar="TITLE", help="The assignment's column in the LMS.")
     ] = None,
     scale: Annotated[
         bool | None, typer.Option(help="Whether to convert scores to the LMS's maximum.")
     ] = None,
 ) -> None:
-    """Write grades or feedback for the LMS. A total that is not final is left empty."""
-    if column and format_ is not Format.CANVAS:
-        raise typer.BadParameter("--column is for --format canvas.")
-    if scale is not None and format_ not in (Format.CANVAS, Format.MOODLE):
-        raise typer.BadParameter("--scale is for --format canvas or moodle.")
+    """Write grades or feedback for the LMS. A score that is not final is left out."""
+    if column and format_ not in (Format.CANVAS, Format.BLACKBOARD, Format.BRIGHTSPACE):
+        raise typer.BadParameter("--column is for --format canvas, blackboard or brightspace.")
+    if scale is not None and format_ in (Format.CSV, Format.FEEDBACK):
+        raise typer.BadParameter("--scale is for an LMS's format, such as --format canvas.")
     from nbcloze.course.export import export
 
     if not (assignments := chosen(open_course(), name, submitted=True)):
@@ -126,3 +128,5 @@ def _show_export(report: "Exported", to: Path, things: str) -> None:
     rest = {"unfinished": report.unfinished, "absent": report.absent}
     counts = "".join(f"; {len(who)} {state}" for state, who in rest.items() if who)
     terminal.say(f"Wrote {terminal.path(to)}: {report.written} {things}{counts}.", "bold")
+    for step in report.steps:
+        terminal.say(step)

@@ -122,7 +122,8 @@ def _receipt(assignment: Assignment, lms: Lms, sender: Person, attempt: Attempt)
         late=any(label.late for label in attempt.labels),
         participant=sender.participant,
         lms=lms,
-        address=attempt.address,
+        address=attempt.answered.address,
+        upload=attempt.answered.file if attempt.answered.address else "",
     )
 
 

@@ -1,35 +1,49 @@
 """`nbcloze export`: grades or feedback, in a file that the LMS or a spreadsheet takes."""
 
-import glob
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Literal
 
 from nbcloze.course.feedback import update_feedback
-from nbcloze.course.lms import canvas
-from nbcloze.course.lms.enrolment import check_worksheet, recall_roster, remember_roster
+from nbcloze.course.lms import gradebooks
+from nbcloze.course.lms.columns import choose_column
+from nbcloze.course.lms.enrolment import (
+    WHOLE_COURSE,
+    check_worksheet,
+    recall_roster,
+    remember_roster,
+)
 from nbcloze.course.lms.identities import Register
 from nbcloze.course.lms.moodle import fill_worksheet
-from nbcloze.course.lms.pages import name_pages, write_zip
+from nbcloze.course.lms.pages import Content, feedback_files, write_zip
 from nbcloze.course.lms.people import Lms
 from nbcloze.course.lms.receipts import read_receipts
 from nbcloze.course.lms.rosters import Roster, read_roster
 from nbcloze.course.lms.sheets import Sheet
 from nbcloze.course.lms.table import question_table
 from nbcloze.course.lms.totals import Exported
+from nbcloze.course.targets import check_target
 from nbcloze.errors import NbclozeError
-from nbcloze.files import replacing_file
+from nbcloze.files import replacing_file, write_whole
+from nbcloze.gradebook.groups import read_groups
 from nbcloze.observer import SILENT, Observer
 from nbcloze.records.assignment import Assignment
-from nbcloze.records.course import Course
-from nbcloze.records.settings import CONFIG_FILE
 from nbcloze.records.standing import standings
 
-Format = Literal["csv", "canvas", "moodle", "feedback"]
+Format = Literal["csv", "canvas", "moodle", "blackboard", "brightspace", "feedback"]
 
-_SHEET_OF = {"canvas": Lms.CANVAS, "moodle": Lms.MOODLE}
+_LMS_OF = {
+    "canvas": Lms.CANVAS,
+    "moodle": Lms.MOODLE,
+    "blackboard": Lms.BLACKBOARD,
+    "brightspace": Lms.BRIGHTSPACE,
+}
+_WHERE_THE_GRADEBOOK_IS = {
+    Lms.CANVAS: "Grades and then Export",
+    Lms.BLACKBOARD: "the Grade Center, Work Offline and then Download",
+    Lms.BRIGHTSPACE: "Grades and then Export, with the points grade",
+}
 
 
 def export(
@@ -42,30 +56,43 @@ def export(
     scale: bool | None = None,
     observer: Observer = SILENT,
 ) -> Exported:
-    """`column` is a title in Canvas. `scale` is needed only if the LMS has another maximum."""
-    course, report = assignments[0].course, Exported()
-    _check_target(course, to, roster_file)
+    """`column` is a title in the LMS. `scale` is needed only if the LMS has another maximum."""
+    course, lms, report = assignments[0].course, _LMS_OF.get(format_), Exported()
+    check_target(course, to, roster=roster_file)
     roster = read_roster(roster_file) if roster_file else None
-    if roster and roster.lms is not _SHEET_OF.get(format_, roster.lms):
-        raise NbclozeError(f"{roster_file} is not from {_SHEET_OF[format_]}. Download it there.")
-    if format_ == "moodle" or column or (roster and roster.lms is Lms.MOODLE):
+    if roster and lms and roster.lms is not lms:
+        raise NbclozeError(
+            f"{roster_file} is not from {lms}, or has no column of grades. Download it there."
+        )
+    if lms is Lms.MOODLE or column or (roster and roster.lms is Lms.MOODLE):
         _need_one(assignments)
-    with course.locked(observer.say), replacing_file(to) as partial:
+    with course.locked(observer.say):
         if roster:
             for assignment in assignments:
                 _enrol(assignment, roster, report)
         if format_ == "feedback":
-            write_zip(partial, _pages(assignments, report, observer))
+            with replacing_file(to) as partial:
+                write_zip(partial, _feedback(assignments, report, observer))
             return report
-        if format_ == "moodle":
-            sheet = _worksheet(assignments[0], scale, report)
-        elif format_ == "canvas":
-            sheet = _gradebook(assignments, column, scale, report)
+        if lms is Lms.MOODLE:
+            sheets = {to: _worksheet(assignments[0], scale, report)}
+        elif lms:
+            columns = {a.name: _column(a, lms, column, scale, report) for a in assignments}
+            sheets = _gradebooks(lms, columns, to, report)
         else:
-            sheet = question_table([s for each in assignments for s in standings(each)], report)
-            sheet = replace(sheet, bom=not sheet.text().isascii())  # or Excel garbles accents
-        partial.write_bytes(sheet.text().encode(errors="replace"))
+            sheets = {to: question_table([s for a in assignments for s in standings(a)], report)}
+        for path in sheets:
+            check_target(course, path, roster=roster_file)
+        for path, sheet in sheets.items():
+            write_whole(path, _encoded(sheet, lms, path))
     return report
+
+
+def _encoded(sheet: Sheet, lms: Lms | None, path: Path) -> bytes:
+    if lms is Lms.BLACKBOARD and path.suffix.lower() == ".xls":  # as it writes such a file itself
+        return replace(sheet, separator="\t").text().encode("utf-16", errors="replace")
+    wants_bom = lms not in (Lms.CANVAS, Lms.BRIGHTSPACE) and not sheet.text().isascii()
+    return replace(sheet, bom=wants_bom).text().encode(errors="replace")  # or Excel garbles accents
 
 
 def _need_one(assignments: Sequence[Assignment]) -> None:
@@ -99,50 +126,59 @@ def _worksheet(assignment: Assignment, scale: bool | None, report: Exported) -> 
     return fill_worksheet(standings(assignment), participants, worksheet, scale, report)
 
 
-def _gradebook(
-    assignments: Sequence[Assignment], wanted: str | None, scale: bool | None, report: Exported
-) -> Sheet:
-    if not (users := Register(assignments[0]).users):
-        raise NbclozeError(
-            "No student's id in Canvas is known. In Canvas, choose Grades and then Export, and "
-            "give that file with --roster."
-        )
-    columns = []
-    for assignment in assignments:
-        with assignment.course.gradebook.transaction() as session:
-            roster, title = canvas.column_for(session, assignment, wanted)
-        class_ = standings(assignment)
-        columns.append(canvas.fill_column(class_, users, roster, title, scale, report))
-    return canvas.gradebook(columns)
+def _column(
+    assignment: Assignment, lms: Lms, wanted: str | None, scale: bool | None, report: Exported
+) -> gradebooks.Column:
+    register = Register(assignment)
+    with assignment.course.gradebook.transaction() as session:
+        has_roster = recall_roster(session, WHOLE_COURSE, lms) is not None
+        if not (register.canvas_users if lms is Lms.CANVAS else has_roster):
+            raise NbclozeError(
+                f"No student's row in {lms} is known. In {lms}, choose "
+                f"{_WHERE_THE_GRADEBOOK_IS[lms]}, and give that file with --roster."
+            )
+        roster, title = choose_column(session, assignment, lms, wanted)
+    class_ = standings(assignment)
+    if roster and lms is not Lms.CANVAS:
+        rows = gradebooks.own_rows(roster, register.match(roster.people.values()).students, title)
+    else:
+        rows = gradebooks.canvas_rows(class_, register.canvas_users, roster, title)
+    return gradebooks.fill_column(class_, lms, roster, title, rows, scale, report)
 
 
-def _pages(
+def _gradebooks(
+    lms: Lms, columns: Mapping[str, gradebooks.Column], to: Path, report: Exported
+) -> dict[Path, Sheet]:
+    """No row may have a gap, so scores in rows that would have one go in a file for each column."""
+    everything = list(columns.values())
+    whole = gradebooks.in_every(everything)
+    sheets = {to: gradebooks.gradebook(lms, everything, whole)}
+    written = set(whole)
+    for assignment, column in columns.items():
+        if rest := [each for each in gradebooks.in_every([column]) if each not in written]:
+            path = to.with_stem(f"{to.stem}-{assignment}")
+            sheets[path] = gradebooks.gradebook(lms, [column], rest)
+            report.steps.append(
+                f"Import {path} too. It has {assignment} for the students who lack another "
+                "final score, since an empty cell would erase a grade."
+            )
+    return sheets
+
+
+def _feedback(
     assignments: Sequence[Assignment], report: Exported, observer: Observer
-) -> dict[str, Path]:
-    pages: dict[str, Path] = {}
+) -> dict[str, Content]:
+    files: dict[str, Content] = {}
     for assignment in assignments:
         with assignment.course.gradebook.transaction() as session:
             receipts = read_receipts(session, assignment.name)
+            holders = read_groups(session, assignment.name)
         if any(receipt.address for receipt in receipts.values()):
             _need_one(assignments)  # the LMS takes a zip on each assignment's own page
         class_ = standings(assignment)
         update_feedback(class_, observer)  # staff may have marked since
-        pages.update(name_pages(class_, receipts, report))
-    if not pages:
-        raise NbclozeError("There are no pages to hand back yet. Run `nbcloze grade` first.")
-    return pages
-
-
-def _check_target(course: Course, to: Path, roster_file: Path | None) -> None:
-    if to.is_dir():
-        raise NbclozeError(f"{to} is a folder. Give --to the name of a file.")
-    database = course.root / course.directory.db_url.removeprefix("sqlite:///")
-    files = (course.root / CONFIG_FILE, *([roster_file] if roster_file else []))
-    patterns = [f"{glob.escape(str(database.resolve()))}*"]  # with its journal and its backups
-    patterns += (glob.escape(str(file.resolve())) for file in files)
-    for step in ("source", "submitted", "autograded", "attempts"):
-        folder = course.folder(step, "<any>", "." if step == "source" else "<any>").resolve()
-        patterns.append(f"{glob.escape(str(folder)).replace('<any>', '*')}/*")
-    spellings = {str(to.resolve()), str(to.absolute())}
-    if any(fnmatch(path.lower(), each.lower()) for path in spellings for each in patterns):
-        raise NbclozeError(f"{to} is part of the course's records or the roster. Change --to.")
+        files.update(feedback_files(class_, receipts, holders, report))
+    if not files:
+        advice = f" {report.unfinished[0]}." if report.unfinished else " Run `nbcloze grade` first."
+        raise NbclozeError(f"There are no pages to hand back.{advice}")
+    return files

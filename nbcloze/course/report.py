@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from nbcloze.course.feedback import outcome_of, update_feedback
+from nbcloze.course.targets import check_target
 from nbcloze.feedback.model import (
     AnswerGroup,
     AssignmentReport,
@@ -25,7 +26,7 @@ from nbcloze.notebooks.typed import blanks_of, recognise
 from nbcloze.observer import SILENT, Observer
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.course import Course
-from nbcloze.records.standing import Standing, standings
+from nbcloze.records.standing import Standing, State, standings
 
 _REWRITTEN = "(the line was rewritten)"
 
@@ -33,6 +34,7 @@ _REWRITTEN = "(the line was rewritten)"
 def write_report(
     course: Course, assignments: Sequence[Assignment], to: Path, observer: Observer = SILENT
 ) -> None:
+    check_target(course, to)
     with course.locked(observer.say):
         reports = [_report(each, to.resolve().parent, observer) for each in assignments]
     write_whole(to, render_report(course.name, reports))
@@ -60,7 +62,7 @@ def _row(standing: Standing, base: Path) -> StudentRow:
         id=standing.student.id,
         name=standing.student.name,
         state=standing.state,
-        score=standing.score,
+        score=None if standing.state is State.OUT_OF_DATE else standing.score,
         attention=[*standing.attention, *standing.repairs],
         pages={name: quote(f"{place}/{name}.html") for name in pages},
     )

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from nbcloze.course.damage import CELL_DAMAGE, FILE_DAMAGE
+from nbcloze.course.targets import check_target
 from nbcloze.errors import NbclozeError
 from nbcloze.files import copy_into, replacing, write_whole
 from nbcloze.marking.mutants import mutants
@@ -65,6 +66,9 @@ def submit(assignment: Assignment, student: MadeUp) -> None:
 
 def write_download(assignment: Assignment, class_: Iterator[MadeUp], to: Path) -> Path:
     """A zip as Canvas gives it. Returns the path of the gradebook written beside it."""
+    check_target(assignment.course, to, option="--download")
+    roster = to.with_name(f"{to.stem}-roster.csv")
+    check_target(assignment.course, roster, option="--download")
     rows = [["Student", "ID", "SIS User ID", "SIS Login ID", "Section", assignment.name]]
     content, text = io.BytesIO(), io.StringIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -78,7 +82,7 @@ def write_download(assignment: Assignment, class_: Iterator[MadeUp], to: Path) -
     rows.append(["Absent, Demo", "40000", "", "demo-000-absent", "1", ""])
     csv.writer(text).writerows(rows)
     write_whole(to, content.getvalue())
-    write_whole(roster := to.with_name(f"{to.stem}-roster.csv"), text.getvalue())
+    write_whole(roster, text.getvalue())
     return roster
 
 

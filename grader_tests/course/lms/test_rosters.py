@@ -30,6 +30,28 @@ def test_canvas_rows_that_are_no_students_are_skipped():
     assert people(CANVAS)[0] == Person("Okafor, Ada", "aokafor", "S001", user="48213")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_a_roster_is_read_in_each_encoding_that_excel_saves(tmp_path, encoding):
+    (tmp_path / "class.csv").write_text(CANVAS, encoding)
+    assert list(read_roster(tmp_path / "class.csv").people.values()) == people(CANVAS)
+
+
+def test_a_canvas_header_may_be_sorted_in_among_the_students():
+    text = CANVAS + "".join(f'"Demo, {n}",{n + 1},,demo{n},ML-01\n' for n in range(40))
+    assert set(people("\n".join(sorted(text.splitlines())))) == set(people(text))
+
+
+@pytest.mark.parametrize(
+    ("lms", "text"),
+    [
+        (Lms.BRIGHTSPACE, "OrgDefinedId,Username,End-of-Line Indicator\n#1,#ada,#\n"),
+        (Lms.BLACKBOARD, "Username\tStudent ID\tHW [Total Pts: 15 Score] |409578\nada\t1\t\n"),
+    ],
+)
+def test_other_gradebooks_are_recognised(lms, text):
+    assert (parse_roster(text).lms, people(text)) == (lms, [Person(login="ada", number="1")])
+
+
 def test_a_translated_worksheet_is_read_by_its_layout():
     roster = parse_roster(SPANISH)
     assert roster.lms is Lms.MOODLE
@@ -57,7 +79,6 @@ def test_a_blind_worksheet_names_nobody():
     [
         (PLAIN, "007"),
         ("Last Name,First Name,Username,Student ID\nOkafor,Ada,aokafor,1\n", "aokafor"),
-        ("OrgDefinedId,Username,End-of-Line Indicator\n#1,#aokafor,#\n", "aokafor"),
         ("Student,ID,Section\nAda Okafor,aokafor,1\n", "aokafor"),
         ("id,name,email,year,group,notes\ns001,Ada Okafor,a@example.edu,2,1,\n", "s001"),
         ("id\naokafor\n", "aokafor"),
@@ -70,8 +91,7 @@ def test_other_class_lists_give_a_login(text, login):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (CANVAS.encode("utf-16"), "CSV UTF-8"),
-        (CANVAS.encode("cp1252"), "CSV UTF-8"),
+        (b"PK\x03\x04\x14\x00", "Save the sheet as CSV"),
         (b"", "no header"),
         (b"id,name\n", "no students"),
         (b"id,name\nada,Ada Okafor\nada,Ada Lindqvist\n", "rows 2 and 3 give 'ada'"),

@@ -43,11 +43,13 @@ class Attempt:
         return max((label.serial for label in self.labels), default=0)
 
     @property
-    def address(self) -> str:
-        """A notebook's, if there is one."""
-        labels = (label for label in self.labels if label.address)
-        best = max(labels, key=lambda each: ".ipynb" in each.file, default=None)
-        return best.address if best else ""
+    def answered(self) -> Label:
+        """The upload that feedback is sent back to: a notebook, or else a zip, if there is one."""
+
+        def fitness(label: Label) -> tuple[bool, ...]:
+            return bool(label.address), ".ipynb" in label.file.lower(), ".zip" in label.file.lower()
+
+        return max(self.labels, key=fitness)
 
     def content(self) -> str:
         digests = {}

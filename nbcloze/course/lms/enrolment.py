@@ -23,10 +23,10 @@ def check_worksheet(roster: Roster, participants: Collection[str], assignment: s
 
 
 def remember_roster(session: Session, assignment: str, roster: Roster) -> None:
-    """A Canvas gradebook serves every assignment. A Moodle worksheet serves one."""
-    scopes = {Lms.CANVAS: (assignment, WHOLE_COURSE), Lms.MOODLE: (assignment,)}
+    """An LMS's gradebook serves every assignment. A Moodle worksheet serves one."""
+    scopes = {Lms.PLAIN: (), Lms.MOODLE: (assignment,)}
     text = roster.sheet.text()
-    for scope in scopes.get(roster.lms, ()):
+    for scope in scopes.get(roster.lms, (assignment, WHOLE_COURSE)):
         if read_facts(session, "roster", scope).get(roster.lms) != text:
             write_facts(session, "roster", scope, {roster.lms: text})
 

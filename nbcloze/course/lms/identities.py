@@ -92,7 +92,7 @@ class Register:
         return {a for key, s in everyone for a in _aliases(self.known[key], key, s.lms_user_id)}
 
     @property
-    def users(self) -> dict[str, str]:
+    def canvas_users(self) -> dict[str, str]:
         """By student, the LMS's id for each who has one of their own."""
         ids = {k: p.user or self.students[k].lms_user_id or "" for k, p in self.known.items()}
         uses = Counter(ids.values())

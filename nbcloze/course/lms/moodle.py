@@ -1,4 +1,4 @@
-"""The teacher's own Moodle worksheet, with its grades filled in and nothing else changed."""
+"""The teacher's own Moodle worksheet, cut down to the rows for which there is a final score."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,7 +7,18 @@ from nbcloze.course.lms.rosters import Roster
 from nbcloze.course.lms.sheets import Sheet, read_number, show_number
 from nbcloze.course.lms.totals import Exported, scale_for, unlisted
 from nbcloze.errors import NbclozeError
-from nbcloze.records.standing import Standing, State
+from nbcloze.records.standing import Standing
+
+_UPDATE_NEWER = (
+    '"Allow updating records that have been modified more recently in Moodle than in the '
+    'spreadsheet"'
+)
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab"}  # that the upload form offers
+
+AFTER_THE_GRADES = (
+    'In Moodle, upload the grades first, then this with "Upload multiple feedback files in a zip". '
+    f"Moodle skips grades that come after it, unless you tick {_UPDATE_NEWER}."
+)
 
 
 def fill_worksheet(
@@ -27,17 +38,37 @@ def fill_worksheet(
         )
     factor = scale_for(class_, maximum, scale, report)
     by_participant = {participants.get(each.student.id): each for each in class_}
-    rows, listed = [list(row) for row in worksheet.sheet.rows], set()
+    header, rows, listed = worksheet.sheet.rows[worksheet.header], [], set()
     for row, person in worksheet.people.items():
         if not (each := by_participant.get(person.participant)):
             continue
         listed.add(each.student.id)
-        score = report.take(each)
-        if each.state is not State.ABSENT:
-            score = None if score is None else round(score * factor, 2)
-            rows[row] += [""] * (column + 1 - len(rows[row]))
-            rows[row][column] = show_number(score).replace(".", "," if "," in shown else ".")
-        if score is not None and score > maximum:
+        if (score := report.take(each)) is None:
+            continue
+        score = round(score * factor, 2)
+        cells = list(worksheet.sheet.rows[row])
+        cells += [""] * (len(header) - len(cells))
+        cells[column] = show_number(score, comma="," in shown)
+        rows.append(cells)
+        if score > maximum:
             report.notes.append(f"{each.student.id}: Moodle refuses {score:g} out of {maximum:g}.")
     report.unfinished += unlisted(class_, listed, "the worksheet")
-    return replace(worksheet.sheet, rows=rows)
+
+    # Moodle imports the columns after this one as feedback, and an empty cell erases a comment.
+    last_detail = worksheet.columns.get("graded_at", len(header))
+    kept = [at for at in range(len(header)) if at <= last_detail or any(row[at] for row in rows)]
+    separator = worksheet.sheet.separator if worksheet.sheet.separator in _SEPARATORS else ","
+    report.steps += _steps(_SEPARATORS[separator], has_comments=kept[-1] > last_detail)
+    table = [[row[at] for at in kept] for row in (header, *rows)]
+    return replace(worksheet.sheet, rows=table, separator=separator)
+
+
+def _steps(separator: str, *, has_comments: bool) -> list[str]:
+    replaced = "grades and comments" if has_comments else "grades"
+    return [
+        f'In Moodle, choose "Upload grading worksheet", with the encoding UTF-8 and the separator '
+        f"{separator}. Upload the feedback zip afterwards.",
+        f"If grades or feedback were uploaded since the worksheet was downloaded, tick "
+        f"{_UPDATE_NEWER}, or Moodle skips those students. This file's {replaced} then replace "
+        "any newer ones of the students in it.",
+    ]

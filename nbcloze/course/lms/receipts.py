@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy.orm import Session
@@ -13,6 +13,8 @@ from nbcloze.records.deadlines import Calendar
 
 @dataclass(frozen=True)
 class Receipt:
+    """The collected work that is in a student's folder, and how to answer it in the LMS."""
+
     content: str = ""  # a digest
     timestamp: str = ""
     serial: int = 0
@@ -20,7 +22,9 @@ class Receipt:
     late: bool = False
     participant: str = ""
     lms: str = ""
-    address: str = ""
+    address: str = ""  # how a feedback file's name must begin
+    upload: str = ""  # the name of the file at that address
+    reaches_group: bool = False  # the LMS hands what is sent there to every member
     seen: Sequence[Sequence[str]] = ()  # the content and timestamp of each attempt that was stored
     pending: bool = False  # the files may not be in place yet
 
@@ -39,6 +43,18 @@ class Receipt:
         if mine and theirs and mine != theirs:
             return mine > theirs
         return self.has_seen(other) or list(self.modified) > list(other.modified)
+
+    def answered_like(self, other: "Receipt") -> "Receipt":
+        """Work that came by mail is still returned through the LMS."""
+        if self.address or not other.address:
+            return self
+        return replace(
+            self,
+            lms=other.lms,
+            address=other.address,
+            upload=other.upload,
+            reaches_group=other.reaches_group,
+        )
 
     def _time(self, calendar: Calendar) -> datetime | None:
         with suppress(ValueError, OverflowError):

@@ -1,13 +1,14 @@
-"""Who is in a Canvas gradebook, a Moodle grading worksheet or a plain class list."""
+"""Who is in an LMS's gradebook, a Moodle grading worksheet or a plain class list."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from nbcloze.course.lms.people import Lms, Person, squash
 from nbcloze.course.lms.sheets import SEPARATORS, Sheet, parse_sheet, read_number, read_text
+from nbcloze.course.lms.titles import read_title
 from nbcloze.errors import UnreadableError
 
 _TITLE_ROWS = 30  # that may stand above the header
@@ -43,11 +44,14 @@ _MOODLE = {
     "grade": "grade",
     "maximum": "maximumgrade",
     "time": "lastmodifiedsubmission",
+    "graded_at": "lastmodifiedgrade",
 }
 
 
 @dataclass(frozen=True)
 class Roster:
+    """A sheet that lists students, with the place of its header and of each known column."""
+
     lms: Lms
     sheet: Sheet
     header: int
@@ -57,8 +61,13 @@ class Roster:
         return self.sheet.cell(row, self.columns.get(column))
 
     @property
-    def body(self) -> range:
-        return range(self.header + 1, len(self.sheet.rows))
+    def body(self) -> list[int]:
+        below = range(self.header + 1, len(self.sheet.rows))
+        if self.lms is not Lms.CANVAS:
+            return list(below)
+        # Its second row can hide the header from a spreadsheet, which then sorts it with the rest.
+        above = [row for row in range(self.header) if self.cell(row, "user").isdecimal()]
+        return [*above, *below]
 
     @cached_property
     def people(self) -> dict[int, Person]:
@@ -111,17 +120,28 @@ def parse_roster(text: str) -> Roster:
 def _readings(sheet: Sheet) -> Iterator[Roster]:
     """One for each row that could be the header."""
     filled = [row for row, cells in enumerate(sheet.rows) if "".join(cells).strip()]
-    for at, row in enumerate(filled[:_TITLE_ROWS]):
+    for at, row in enumerate(filled):
+        if at >= _TITLE_ROWS and sheet.cell(row, 0) != "Student":  # Canvas's, sorted by name
+            continue
         titles, body = [squash(title) for title in sheet.rows[row]], filled[at + 1 :]
         canvas, moodle, plain = (_find(kind, titles) for kind in (_CANVAS, _MOODLE, _PLAIN))
         if not ("participant" in moodle and moodle.keys() & {"grade", "name"}):
             moodle = _by_layout(sheet, row, body)
-        if _is_canvas(canvas, sheet, body):
+        if _is_canvas(canvas, sheet, filled):
             yield Roster(Lms.CANVAS, sheet, row, canvas)
         elif moodle:
             yield Roster(Lms.MOODLE, sheet, row, moodle)
         elif plain.keys() & {"login", "number", "user", "email"}:
-            yield Roster(Lms.PLAIN, sheet, row, plain)
+            yield Roster(_maker(sheet.rows[row], plain), sheet, row, plain)
+
+
+def _maker(header: Sequence[str], columns: Mapping[str, int]) -> Lms:
+    """Blackboard's and Brightspace's gradebooks begin as plain lists do."""
+    if "endoflineindicator" in map(squash, header):
+        return Lms.BRIGHTSPACE
+    if "login" in columns and any(read_title(Lms.BLACKBOARD, title) for title in header):
+        return Lms.BLACKBOARD
+    return Lms.PLAIN
 
 
 def _find(kind: Mapping[str, str], titles: list[str]) -> dict[str, int]:
@@ -161,7 +181,7 @@ def _by_layout(sheet: Sheet, header: int, body: list[int]) -> dict[str, int]:
         columns["name"] = start + 1
     if emails:
         columns["email"] = emails[0]
-    return columns | ({"time": twins[0]} if twins else {})
+    return columns | ({"time": twins[0], "graded_at": twins[1]} if twins else {})
 
 
 def _check_distinct(roster: Roster) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bs4 import UnicodeDammit
+
 from nbcloze.errors import UnreadableError
 from nbcloze.kernel.spec import MEGABYTE
 
@@ -14,11 +16,14 @@ MAX_MB = 20
 BOM = "\ufeff"
 SEPARATORS = ",;\t|"
 
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .xls files begin
 _NUMBER = re.compile(r"\d+([.,]\d{1,2})?|\d+\.\d{4,}")  # 1,000 could be one or a thousand
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """The cells of a CSV file, and how it was written."""
+
     rows: Sequence[Sequence[str]]
     separator: str = ","
     newline: str = "\r\n"
@@ -38,10 +43,11 @@ class Sheet:
 def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_MB * MEGABYTE:
         raise UnreadableError(f"it is past the limit of {MAX_MB} MB")
-    try:
-        return path.read_bytes().decode()
-    except UnicodeDecodeError:
-        raise UnreadableError('it is not UTF-8 text. Save it again as "CSV UTF-8"') from None
+    content = path.read_bytes()
+    if content.startswith(_WORKBOOKS):
+        raise UnreadableError("it is a workbook or a zip. Save the sheet as CSV")
+    # A BOM decides first, which is how UTF-16 is known.
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def parse_sheet(text: str, separator: str) -> Sheet:
@@ -55,8 +61,9 @@ def read_number(text: str) -> float | None:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
-def show_number(number: float | None) -> str:
-    return "" if number is None else f"{number:.4f}".rstrip("0").removesuffix(".")
+def show_number(number: float | None, *, comma: bool = False) -> str:
+    text = "" if number is None else f"{number:.4f}".rstrip("0").removesuffix(".")
+    return text.replace(".", ",") if comma else text
 
 
 def new_sheet(rows: Iterable[Iterable[str | float | None]]) -> Sheet:
@@ -64,7 +71,10 @@ def new_sheet(rows: Iterable[Iterable[str | float | None]]) -> Sheet:
     return Sheet([[_shown(cell) for cell in row] for row in rows])
 
 
-def _shown(cell: str | float | None) -> str:
-    if not isinstance(cell, str):
-        return show_number(cell)
+def as_text(cell: str) -> str:
+    """So that a spreadsheet does not run it as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _shown(cell: str | float | None) -> str:
+    return as_text(cell) if isinstance(cell, str) else show_number(cell)

@@ -85,9 +85,7 @@ def _plan(assignment: Assignment, student: str, handed: Sequence[Handed], before
         after = replace(before, pending=False, timestamp=before.timestamp or latest.timestamp)
     else:
         after = latest
-    if not after.address:  # work that came by mail is still returned through the LMS
-        source = max(before, latest, key=lambda each: bool(each.address))
-        after = replace(after, lms=source.lms, address=source.address) if source.address else after
+    after = after.answered_like(before).answered_like(latest)
     unseen = [each for each in handed if not before.has_seen(each[1])]
     seen = [*before.seen, *([receipt.content, receipt.timestamp] for _, receipt in unseen)]
     keep = [each for each in unseen if each[0] is not attempt or change is Change.OLDER]

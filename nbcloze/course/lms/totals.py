@@ -10,10 +10,13 @@ from nbcloze.records.standing import Standing, State
 
 @dataclass
 class Exported:
+    """What an export wrote, and whom it left out."""
+
     written: int = 0  # final totals, or students' pages
     unfinished: list[str] = field(default_factory=list)  # each says who and why
     absent: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)  # what to do next in the LMS
 
     def take(self, standing: Standing) -> float | None:
         """The total if it is final. Either way, the student is accounted for."""
@@ -33,6 +36,8 @@ def final_score(standing: Standing) -> float | None:
 
 
 def why_unfinished(standing: Standing) -> str:
+    if standing.marks and not standing.hand_in:
+        return "the submitted files are gone"
     if standing.state is State.OUT_OF_DATE:
         return f"{standing.state}. Run `nbcloze grade`"
     return f"{standing.state}{': ' * bool(standing.held)}{'; '.join(map(str, standing.held))}"
