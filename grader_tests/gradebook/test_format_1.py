@@ -26,7 +26,10 @@ def check_exports(course):
     for format_, expected in {"csv": "expected.csv", "canvas": "expected-canvas.csv"}.items():
         to = course.root.parent / expected
         export([course.assignment(NAME)], format_, to)
-        assert to.read_text() == (STORED / expected).read_text()
+        lines = (STORED / expected).read_text().splitlines()
+        if format_ == "canvas":  # where a row with an empty score would erase a grade
+            lines = [line for line in lines if not line.endswith(",")]
+        assert to.read_text().splitlines() == lines
 
 
 def test_it_opens_with_its_scores_marks_comments_extension_and_ids(course):
