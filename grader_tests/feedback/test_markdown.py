@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from grader_tests.feedback.samples import GIF, HUGE_PNG, PNG, words
 from nbcloze.feedback.images import MAX_IMAGE
@@ -37,6 +39,51 @@ def test_prices_and_code_are_not_maths(source):
 )
 def test_bad_latex_is_shown_as_written(formula):
     assert words(render_markdown(formula)) == formula
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "It needs a <title>, and a<b or c>d. See me on Monday.",
+        "<title> is missing",
+        "<script> tags run code",
+        "Write <title>My plot</title> first",
+        "It prints <class 'int'>, not List<int> or <function f at 0x1>",
+        "Wrap it in a <p> or a <div>, and end with </table>",
+        "Use <style> or <img>, then <!-- and <?xml too",
+        "<!DOCTYPE html> and <name>Ada</name>",
+        "0<i and i<n, so x<a or y=1>b",
+    ],
+)
+def test_text_in_angle_brackets_stays_text(source):
+    assert words(render_markdown(source)) == source
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("a <b>bold</b> <title>, x<sup>2</sup>", "<b>bold</b> &lt;title&gt;, x<sup>2</sup>"),
+        ("<title> is **missing**", "<strong>missing</strong>"),
+        ("one<br>two<br/>three", "one<br>two<br>three"),
+        ("<font color=red>Mind this", "<p>Mind this</p>"),
+        ("<ul><li>one<li>two</ul>", "<li>one</li><li>two</li>"),
+        ("<details open><summary>Hint</summary>Here</details>", "<summary>Hint</summary>"),
+        ('<div class="alert">\n\nNote', "<div>\n<p>Note</p>"),
+        ("a<!-- nbcloze: part -->b<style>p {}</style>c", "<p>abc</p>"),
+        ("<https://docs.invalid/a>", '<a href="https://docs.invalid/a">'),
+        ("`<title>` and \\<b>", "<code>&lt;title&gt;</code> and &lt;b&gt;"),
+        ("```\n<title>\n```", "<code>&lt;title&gt;"),
+        ("$a<b$ and $c>d$", "<mo>&lt;</mo>"),
+    ],
+)
+def test_html_that_is_meant_still_works(source, expected):
+    assert expected in render_markdown(source)
+
+
+@settings(max_examples=200, deadline=None, database=None, derandomize=True)
+@given(st.lists(st.sampled_from([*"<>/ ", "<b", "<title>", "<style>", "<!--", "<script>", "<a "])))
+def test_no_brackets_swallow_the_words_after_them(pieces):
+    assert words(render_markdown(f"First {''.join(pieces)} last words")).endswith("last words")
 
 
 def test_the_same_source_shows_each_cells_own_attachment():

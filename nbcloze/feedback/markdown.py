@@ -10,6 +10,7 @@ from mistune.plugins.formatting import strikethrough
 from mistune.plugins.table import table, table_in_list, table_in_quote
 from mistune.plugins.url import url
 
+from nbcloze.feedback.brackets import TEXT_BRACKET, protect_text
 from nbcloze.feedback.highlight import render_code
 from nbcloze.feedback.images import attached, detach, embed
 from nbcloze.feedback.markup import sanitise
@@ -33,8 +34,9 @@ def render_markdown(source: str, attachments: object = None) -> Markup:
 
 @lru_cache(maxsize=1024)
 def _converted(source: str) -> str | None:
+    text = protect_text(_LONG_GAP.sub(r"\1", encodable(source)))
     try:
-        html = str(_MARKDOWN(_LONG_GAP.sub(r"\1", encodable(source))))
+        html = str(_MARKDOWN(text)).replace(TEXT_BRACKET, "&lt;")
     except Exception:  # such as RecursionError; no cell is worth a student's whole page
         return None
     # The sanitiser drops every style, but keeps `align`.
@@ -44,7 +46,7 @@ def _converted(source: str) -> str | None:
 class _Renderer(HTMLRenderer):
     def block_code(self, code: str, info: str | None = None) -> str:
         if _PYTHON.match(info or ""):
-            return str(render_code(code))
+            return str(render_code(_as_written(code)))
         return super().block_code(code)
 
     def block_html(self, html: str) -> str:
@@ -54,12 +56,16 @@ class _Renderer(HTMLRenderer):
         return FORMULA.sub(_formula_in_html, html)
 
     def formula(self, text: str) -> str:
-        return render_formula(text.strip())
+        return render_formula(_as_written(text).strip())
+
+
+def _as_written(text: str) -> str:
+    return text.replace(TEXT_BRACKET, "<")
 
 
 def _formula_in_html(match: re.Match[str]) -> str:
     spans_elements = "</" in match[0]  # two prices in a table
-    return match[0] if spans_elements else render_formula(unescape(match[0]))
+    return match[0] if spans_elements else render_formula(unescape(_as_written(match[0])))
 
 
 def _take_formula(

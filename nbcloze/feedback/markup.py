@@ -26,6 +26,7 @@ _MATH_TAGS = """
     math menclose mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow mspace
     msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover
 """
+SHOWN_TAGS = {*_HTML_TAGS.split(), *_MATH_TAGS.split()}
 _MATH_ATTRIBUTES = """
     accent accentunder columnalign display displaystyle fence form largeop linethickness lspace
     mathvariant maxsize minsize movablelimits notation rspace stretchy width
@@ -54,7 +55,7 @@ def _checked(tag: str, attribute: str, value: str) -> str | None:
 
 
 _CLEANER = nh3.Cleaner(
-    tags={*_HTML_TAGS.split(), *_MATH_TAGS.split()},
+    tags=SHOWN_TAGS,
     clean_content_tags=set(_DROPPED_WHOLE.split()),
     attributes={
         "*": set(),
