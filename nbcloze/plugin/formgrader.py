@@ -1,6 +1,7 @@
 """Formgrader shows a student's HTML in the TA's own Jupyter session, where it could run code."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
@@ -11,13 +12,7 @@ from nbcloze.feedback.markdown import render_markdown
 from nbcloze.feedback.outputs import render_outputs
 from nbcloze.feedback.text import plain
 
-# The work's own styles are gone, and formgrader has none for these.
-_STYLE = """<style>
-.rendered_html { overflow-x: auto; }
-.rendered_html img { max-width: 100%; }
-.rendered_html :is(th, td) { padding: .2em .6em; border-bottom: 1px solid #ddd; }
-.rendered_html .alert { margin: .5em 0; padding-left: 2em; white-space: pre-wrap; }
-</style>"""
+_STATIC = Path(__file__).parent / "static"
 
 
 class MakeInert(Preprocessor):
@@ -30,13 +25,21 @@ class MakeInert(Preprocessor):
             return nb, resources
         resources["inert"] = True
         ours = nb.metadata.get("nbcloze", {})
-        remarks = [_held(ours["held"], "every cell")] if ours.get("held") else []
+        remarks = [_held(ours["held"], "each red box")] if ours.get("held") else []
         cells = _remarks([*remarks, *ours.get("repairs", ())])
         for cell in nb.cells:
             cells += [_inert(cell), *_remarks(list(_about(cell.metadata.get("nbcloze", {}))))]
-        nb.cells = [v4.new_markdown_cell(_STYLE), *cells]
+        nb.cells = [_style_and_script(), *cells]
         nb.metadata.pop("widgets", None)
         return nb, resources
+
+
+def _style_and_script() -> NotebookNode:
+    """Ours, for the page. Markdown leaves these elements alone where they begin a line."""
+    style, script = ((_STATIC / f"formgrader.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    html = f"<style>{style}</style>\n\n<script>{script}</script>"
+    cell: NotebookNode = v4.new_markdown_cell(html)
+    return cell
 
 
 def _inert(cell: NotebookNode) -> NotebookNode:
@@ -63,7 +66,8 @@ def _about(ours: Any) -> Iterator[str]:
 
 
 def _held(reason: str, cells: str) -> str:
-    return f"Held when it was graded: {reason}. Enter a score for {cells} to lift the hold."
+    remedy = f"To lift the hold, enter a score or press Resolve for {cells}."
+    return f"Held when it was graded: {reason}. {remedy}"
 
 
 def _remarks(texts: list[str]) -> list[NotebookNode]:
