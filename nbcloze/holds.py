@@ -9,6 +9,7 @@ class Cause(StrEnum):
 
     UNREADABLE = "unreadable"
     UNCLEAR = "unclear"
+    ADDED = "added"
     MASTER = "master"
     CREDIT = "credit"
     LIBRARY = "library"
@@ -43,6 +44,11 @@ class Hold:
         return _WORDING[self.cause].remedy
 
     @property
+    def hides_score(self) -> bool:
+        """Whether it puts the whole score in doubt. An added question leaves the others be."""
+        return self.cause is not Cause.ADDED
+
+    @property
     def may_pass(self) -> bool:
         """Whether grading again can end it, with no change to the course's files."""
         return self.cause in (Cause.MASTER, Cause.LIBRARY, Cause.DIFFERENCE, Cause.MACHINE)
@@ -58,6 +64,11 @@ class _Wording:
 _WORDING = {
     Cause.UNREADABLE: _Wording("{}", "Collect the right file, or mark the work by hand."),
     Cause.UNCLEAR: _Wording("{}", "Formgrader shows the best guess: correct its scores there."),
+    Cause.ADDED: _Wording(
+        "it was made from a release without cell '{}'",
+        "Only that question is open. Collect newer work, or add --full-marks to give its points.",
+        "had a release without cell '{}'",
+    ),
     Cause.MASTER: _Wording(
         "the master itself fails {}", "Fix the master or install what it lacks, and grade again."
     ),

@@ -4,6 +4,7 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
+import nbformat
 import pytest
 
 from grader_tests.courses import Workspace
@@ -56,3 +57,13 @@ def test_a_new_mark_reaches_the_page_without_a_regrade(course):
     course.mark("demo-003-different", "outlier", 1, "Well put.", NAME)
     assert course.grade(NAME).graded == 0
     assert "Well put." in course.page("demo-003-different", NAME)
+
+
+def test_a_graded_notebook_that_staff_have_saved_is_graded_again(course):
+    path = course.root / "autograded/demo-002-wrong" / NAME / f"{NAME}.ipynb"
+    notebook = nbformat.read(path, 4)
+    notebook.cells[-1].source += " A note by staff."
+    nbformat.write(notebook, path)
+    assert course.grade(NAME).graded == 1
+    assert "A note by staff" not in course.page("demo-002-wrong", NAME)
+    check_exports(course)

@@ -1,9 +1,11 @@
 """A group's submission is stored, graded and marked once, and counts for each member."""
 
+import csv
 import shutil
 from datetime import timedelta
 
 import pytest
+from nbgrader.plugins import CsvExportPlugin
 
 from nbcloze.course.extend import extend
 from nbcloze.course.resolve import resolve
@@ -64,6 +66,8 @@ def test_one_members_extension_covers_the_group_while_they_are_in_it(team):
     extend(team.assignment(), "abe", timedelta(days=1))
     assert results(team) == {"abe": (State.AWAITING, 5), "ann": (State.AWAITING, 5)}
     assert "Late penalty" not in team.page("ann") + team.page("abe")
+    set_groups(team)
+    assert results(team)["ann"] == (State.AWAITING, 4)
 
 
 def test_resolving_a_members_hold_ends_the_groups(team):
@@ -83,3 +87,42 @@ def test_a_members_own_work_counts_and_staff_are_told(team):
     team.grade()
     assert results(team)["abe"] == (State.AWAITING, 5)
     assert "total = 5" not in team.page("abe")
+
+
+def nbgraders_export(workspace):
+    to = workspace.root / "grades.csv"
+    with workspace.gradebook() as book:
+        CsvExportPlugin(to=str(to)).export(book)
+    return {
+        row["student_id"]: float(row["score"]) for row in csv.DictReader(to.read_text().split("\n"))
+    }
+
+
+def test_nbgraders_export_follows_the_group_and_forgets_a_former_member(team):
+    team.configure(LATE_POLICY)
+    team.hand_in("ann", "2027-03-05 09:00", file="timestamp.txt")
+    team.grade()
+    team.mark("ann", "why", 5)
+    team.grade()
+    assert nbgraders_export(team) == {"abe": 8, "ann": 8}
+    set_groups(team)
+    assert results(team)["abe"] == (State.ABSENT, None)
+    team.grade()
+    assert nbgraders_export(team) == {"abe": 0, "ann": 8}
+    assert not (team.root / "feedback/abe/hw").exists()
+
+
+def test_marks_on_a_members_own_work_wait_while_the_groups_counts(team):
+    own = team.work(total="total = 5", why="Mine alone.")
+    team.hand_in("abe", own)
+    team.grade()
+    team.mark("abe", "why", 1, "Thin.")
+    shutil.rmtree(team.root / "submitted/abe")
+    team.grade()
+    assert nbgraders_export(team) == {"abe": 5, "ann": 5}
+    assert not (team.root / "autograded/abe/hw").exists()
+
+    team.hand_in("abe", own)
+    team.grade()
+    assert results(team)["abe"] == (State.GRADED, 4)
+    assert "Thin." in team.page("abe")

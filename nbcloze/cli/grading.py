@@ -31,14 +31,14 @@ def grade(
     from nbcloze.cli.summaries import show_changes, show_class
     from nbcloze.course.grade import grade
     from nbcloze.course.running import student_engine
-    from nbcloze.records.standing import standings
+    from nbcloze.records.standing import State, standings
 
     def job(assignment: "Assignment") -> int:
         with on_demand(lambda: student_engine(course, jobs, cluster)) as engine:
             run = grade(assignment, engine, student=student, force=force, observer=terminal)
         show_class(assignment, run.standings)
         show_changes(run)
-        return HELD if any(each.held for each in run.standings) else 0
+        return HELD if any(each.state is State.HELD for each in run.standings) else 0
 
     course = open_course()
     course.sandbox.enabled &= not no_sandbox
@@ -65,6 +65,9 @@ def resolve(
         str | None,
         typer.Option(help="Only this cause, as `status` gives it, such as library or plotly."),
     ] = None,
+    full_marks: Annotated[
+        bool, typer.Option("--full-marks", help="Give each held cell all of its points.")
+    ] = False,
 ) -> None:
     """Accept the scores of held work as they stand, for one student or a whole cause."""
     if student is None and cause is None:
@@ -73,7 +76,10 @@ def resolve(
     from nbcloze.course.resolve import resolve
 
     (assignment,) = chosen(open_course(), name)
-    show_class(assignment, resolve(assignment, student=student, cause=cause, observer=terminal))
+    ended = resolve(
+        assignment, student=student, cause=cause, full_marks=full_marks, observer=terminal
+    )
+    show_class(assignment, ended)
 
 
 def extend(

@@ -38,10 +38,11 @@ def show_class(assignment: Assignment, class_: Sequence[Standing]) -> None:
 def _show_holds(assignment: Assignment, class_: Sequence[Standing]) -> None:
     students: dict[Hold, list[str]] = defaultdict(list)
     for each in class_:
-        for hold in each.held if each.state is State.HELD else ():
+        for hold in each.holds if each.is_current else ():
             students[hold].append(each.student.id)
     for hold, ids in sorted(students.items(), key=lambda item: -len(item[1])):
-        terminal.say(f"Held: {hold.headline(len(ids))} ({', '.join(ids)})", "yellow")
+        title = "Held" if hold.hides_score else "Open"
+        terminal.say(f"{title}: {hold.headline(len(ids))} ({', '.join(ids)})", "yellow")
         accept = f"nbcloze resolve {shlex.quote(assignment.name)} {_option(hold, students)}"
         terminal.say(f"  {hold.remedy} To accept the scores as they stand: {accept}")
 

@@ -28,7 +28,7 @@ def extend(
         if deadline < due:
             raise NbclozeError(f"That is before the deadline, {calendar.show(due)}.")
         with course.gradebook.transaction() as session:
-            write_extension(session, assignment.name, student, deadline)
+            write_extension(session, assignment.name, student, deadline if deadline > due else None)
         after = group_standings(assignment, student)
         store_lateness(assignment, after)
         update_feedback(after, observer)

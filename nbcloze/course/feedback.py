@@ -1,9 +1,10 @@
 """Each student's page: their graded notebook, with the gradebook's marks and comments."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from nbcloze.course.grader import unread_work
 from nbcloze.feedback.model import Cell, Mark, Outcome, Page, Part, combined
 from nbcloze.feedback.page import render_page
 from nbcloze.files import digest, write_whole
@@ -11,11 +12,18 @@ from nbcloze.gradebook.marks import Place
 from nbcloze.marking.verdicts import Miss
 from nbcloze.notebooks.master import Node
 from nbcloze.observer import SILENT, Observer
-from nbcloze.records.standing import STAMP, Standing, stamp_in
+from nbcloze.records.graded_folder import STAMP, read_page_source, stamp_in
+from nbcloze.records.standing import Standing, State
+
+_UNREAD = "*Your answer is not shown: the grader found no notebook of yours that it could read.*"
 
 
 def update_feedback(class_: Sequence[Standing], observer: Observer = SILENT) -> None:
     """Write again the pages that a mark, a comment or an extension has outdated."""
+    for each in class_:
+        folder = each.assignment.folder("feedback", each.student.id)
+        if each.state is State.ABSENT and stamp_in(folder):
+            each.assignment.keep_attempt("feedback", each.student.id)  # as of a former group
     if stale := [each for each in class_ if each.is_current and not _is_fresh(each)]:
         for each in observer.track(stale, len(stale), "Writing feedback"):
             write_feedback(each, {n: read_graded(each, n) for n in each.structure.notebooks})
@@ -32,17 +40,16 @@ def write_feedback(standing: Standing, notebooks: Mapping[str, Node]) -> None:
 
 
 def read_graded(standing: Standing, name: str) -> Node:
-    path = standing.assignment.folder("autograded", standing.holder) / f"{name}.ipynb"
-    notebook: Node = json.loads(path.read_bytes())
-    for cell in notebook["cells"]:
-        cell["source"] = "".join(cell["source"])  # Jupyter saves it in lines
-    return notebook
+    """The notebook as it was graded, whatever staff have tried out in it since."""
+    return read_page_source(standing.assignment.folder("autograded", standing.holder), name)
 
 
 def page_html(standing: Standing, name: str, notebook: Node) -> str:
     assert standing.marks
     nodes = [cell for cell in notebook["cells"] if "nbcloze" in cell["metadata"]]
     cells = [_cell(standing, (name, _grade_id(node)), node) for node in nodes]
+    if _is_unread(standing, name):
+        cells = [_without_stub(cell) if cell.by_student else cell for cell in cells]
     penalty = standing.penalty.by_notebook.get(name, 0)
     held = "; ".join(map(str, standing.held_in(name)))
     page = Page(
@@ -84,6 +91,10 @@ def _cell(standing: Standing, place: Place, node: Node) -> Cell:
         outcome = outcome_of(standing, place)
         by_staff = grade.manual is not None
         mark = Mark(grade.score, grade.points, outcome, [Miss(**m) for m in misses], by_staff)
+    notes = list(ours.get("notes", ()))
+    if (hold := standing.open_cells.get(place)) and not hold.hides_score:
+        mark = mark and replace(mark, misses=())
+        notes.append(f"Staff will decide on this part of your work: {hold}.")
     return Cell(
         kind=node["cell_type"],
         source=ours.get("shown", node["source"]),
@@ -92,8 +103,19 @@ def _cell(standing: Standing, place: Place, node: Node) -> Cell:
         by_student=ours["by_student"],
         mark=mark,
         comment=standing.marks.comments.get(place, ""),
-        notes=ours.get("notes", ()),
+        notes=notes,
     )
+
+
+def _is_unread(standing: Standing, name: str) -> bool:
+    """Whether the release stands in for the student's notebook."""
+    assert standing.result and standing.hand_in
+    work = {each for (notebook, _), each in standing.result.work.items() if notebook == name}
+    return work == {unread_work(standing.hand_in)}
+
+
+def _without_stub(cell: Cell) -> Cell:
+    return replace(cell, kind="markdown", source=_UNREAD, by_student=False)
 
 
 def _parts(parts: Sequence[Any], nodes: Sequence[Node], cells: Sequence[Cell]) -> Iterator[Part]:
@@ -120,7 +142,7 @@ def _stamp(standing: Standing) -> str:
     assert standing.marks and standing.result
     marks = sorted(standing.marks.grades.items()), sorted(standing.marks.comments.items())
     shown = standing.result.fingerprint, standing.student.name, marks, standing.penalty
-    return digest(repr((shown, standing.held)).encode(errors="replace"))
+    return digest(repr((shown, standing.holds)).encode(errors="replace"))
 
 
 def _is_fresh(standing: Standing) -> bool:

@@ -1,6 +1,5 @@
 """`nbcloze grade`: bring `autograded/`, the gradebook and `feedback/` up to date."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ from nbcloze.course.running import side_by_side
 from nbcloze.errors import NbclozeError, UnreadableError
 from nbcloze.execution.interface import Executor
 from nbcloze.files import copy_into, replacing
-from nbcloze.gradebook.marks import Place
+from nbcloze.gradebook.marks import Place, is_same_work
 from nbcloze.gradebook.results import write_result
 from nbcloze.gradebook.structure import Structure
 from nbcloze.gradebook.sync import synchronise
@@ -23,14 +22,9 @@ from nbcloze.notebooks.reading import read_submission
 from nbcloze.notebooks.rebuild import rebuild
 from nbcloze.observer import SILENT, Observer
 from nbcloze.records.assignment import Assignment
-from nbcloze.records.standing import (
-    STAMP,
-    Standing,
-    State,
-    group_standings,
-    stamp_in,
-    store_lateness,
-)
+from nbcloze.records.graded_folder import graded_files, stamp_in
+from nbcloze.records.shared_files import drop_unused_files, share_files
+from nbcloze.records.standing import Standing, State, group_standings, store_lateness
 
 
 @dataclass(frozen=True)
@@ -59,6 +53,7 @@ def grade(
         due = {each.student.id: each for each in before if _needs_grading(each, force=force)}
         if due:
             _grade_all(assignment, due, engine(), observer)
+            drop_unused_files(assignment.course)
         after = group_standings(assignment, student) if due else before
         store_lateness(assignment, after)
         update_feedback(after, observer)
@@ -82,19 +77,25 @@ def prepare(assignment: Assignment, observer: Observer) -> Structure:
 
 def store(graded: Graded, before: Standing, structure: Structure) -> Standing:
     """The folder first, then one transaction. Until both are there, the work is out of date."""
-    assignment, student, result = before.assignment, before.student.id, graded.result
-    result = result.keeping_decisions(before.result)
+    assignment, student = before.assignment, before.student.id
+    result = graded.result.keeping_decisions(before.result)
+    at = _as_nbgrader_reads(graded.hand_in.timestamp)
+    if before.marks and before.marks.timestamp == at:
+        result = replace(result, old_penalties=before.old_penalties)
     folder = assignment.folder("autograded", student)
     earlier = _earlier_work(before, folder)
-    changed = {at for at, cell in result.cells.items() if earlier.get(at, cell.work) != cell.work}
+    changed = {
+        place
+        for place, work in result.work.items()
+        if place in earlier and not is_same_work(earlier[place], work)
+    }
     with replacing(folder) as new:
-        copy_into(new, {name: file.content for name, file in graded.files.items()})
-        notebooks = {f"{n}.ipynb": json.dumps(nb).encode() for n, nb in graded.notebooks.items()}
-        copy_into(new, {**graded.hand_in.receipts, **notebooks, STAMP: result.fingerprint.encode()})
+        share_files(assignment.course, new, graded.files)
+        own = graded_files(graded.notebooks, result.fingerprint)
+        copy_into(new, {**graded.hand_in.receipts, **own})
         if changed and folder.exists() and stamp_in(folder) != result.fingerprint:
             assignment.keep_attempt("autograded", student)
     with assignment.course.gradebook.transaction() as session:
-        at = _as_nbgrader_reads(graded.hand_in.timestamp)
         marks = write_result(session, structure, student, result, timestamp=at, changed=changed)
     return replace(before, structure=structure, marks=marks, result=result)
 
@@ -130,7 +131,7 @@ def _earlier_score(standing: Standing) -> float | None:
 
 def _earlier_work(before: Standing, folder: Path) -> dict[Place, str]:
     if before.result:
-        return {place: cell.work for place, cell in before.result.cells.items()}
+        return before.result.work
     earlier = {}  # as nbgrader itself graded it, if it did
     for master in before.assignment.masters if before.marks else ():
         with suppress(FileNotFoundError, UnreadableError):

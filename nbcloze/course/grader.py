@@ -21,14 +21,15 @@ from nbcloze.gradebook.results import CellResult, Result
 from nbcloze.holds import Cause, Hold
 from nbcloze.marking.graded import graded_notebook, repairs_of
 from nbcloze.marking.marker import Files, Marked, Marker
+from nbcloze.notebooks.added_questions import added_questions
 from nbcloze.notebooks.master import Master, MasterCell
 from nbcloze.notebooks.python import squeeze
 from nbcloze.notebooks.rebuild import Placed, Rebuilt, as_notebook, from_answers, solved
 from nbcloze.notebooks.typed import typed_in_blanks
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.finding import Found, find_notebooks
+from nbcloze.records.graded_folder import PAGE_SOURCE, STAMP
 from nbcloze.records.hand_in import RECEIPTS, HandIn
-from nbcloze.records.standing import STAMP
 from nbcloze.records.steps import resources_for, run_step, steps_of
 
 # We do these steps' work ourselves.
@@ -39,6 +40,8 @@ _LONGEST_NAME = 255  # bytes; a zip can hold names that no disk can
 
 @dataclass(frozen=True)
 class Graded:
+    """A graded submission that is not yet stored."""
+
     hand_in: HandIn
     result: Result
     notebooks: Mapping[str, dict[str, Any]]
@@ -53,6 +56,8 @@ def start_marker(assignment: Assignment, master: Master, executor: Executor) -> 
 
 
 class Grader:
+    """Grades submissions of one assignment. It runs the masters when it is made."""
+
     def __init__(self, assignment: Assignment, executor: Executor) -> None:
         self._assignment, self._closed = assignment, False
         self._markers = {m: start_marker(assignment, m, executor) for m in assignment.masters}
@@ -121,33 +126,52 @@ class Grader:
 
 
 def work_digest(master: Master, work: Rebuilt, slot: MasterCell) -> str:
-    cells = work.marked_in(slot, master)
-    texts = [(squeeze(cell.source), cell.attachments) for cell in cells if cell.source.strip()]
-    return digest(json.dumps(texts).encode())[:16]
+    """Of what a mark on `slot` judges: without any spacing, then with it. See `is_same_work`."""
+    cells = [cell for cell in work.marked_in(slot, master) if cell.source.strip()]
+    squeezed = [(squeeze(cell.source), cell.attachments) for cell in cells]
+    lines = [line.rstrip() for cell in cells for line in cell.source.split("\n") if line.strip()]
+    return "".join(digest(json.dumps(each).encode())[:16] for each in (squeezed, lines))
 
 
 def _cell_results(
     master: Master, found: Found, marked: Marked, hand_in: HandIn
 ) -> Iterator[tuple[MasterCell, CellResult]]:
     work = found.work
+    added = {
+        slot: Hold(Cause.ADDED, cause.grade_id)
+        for slot, cause in added_questions(master, work).items()
+    }
     for slot in (cell for cell in master.cells if cell.points is not None):
-        text = hand_in.content[:16] if found.missing else work_digest(master, work, slot)
+        text = unread_work(hand_in) if found.missing else work_digest(master, work, slot)
         if verdict := marked.verdicts.get(slot):
             failed = not verdict.passed
             hold = work.held or verdict.held or (found.doubt if failed else None)
+            if failed and slot in added:
+                hold = work.held or found.doubt or added[slot]
             yield slot, CellResult(verdict.score, verdict.attempted, text, hold, failed)
         else:
             unanswered = found.missing or work.is_unanswered(slot)
-            hold = work.held or (found.doubt if unanswered else None)
-            nothing = unanswered and not hold
+            doubt = work.held or (found.doubt if unanswered else None)
+            nothing = unanswered and not doubt
             score = None if slot.is_manual and not nothing else 0
-            yield slot, CellResult(score, not nothing, text, hold)
+            yield slot, CellResult(score, not nothing, text, doubt or added.get(slot))
+
+
+def unread_work(hand_in: HandIn) -> str:
+    """The digest of work where no notebook was found: staff mark whatever the files hold."""
+    return hand_in.content[:16]
 
 
 def _together(assignment: Assignment, own: Files) -> dict[str, File]:
     """The assignment's files, and each of the student's that can be in one folder with them."""
     files = dict(assignment.fixed_files)
-    taken = {*files, *RECEIPTS, STAMP, *(f"{name}.ipynb" for name in assignment.notebooks)}
+    taken = {
+        *files,
+        *RECEIPTS,
+        STAMP,
+        PAGE_SOURCE,
+        *(f"{name}.ipynb" for name in assignment.notebooks),
+    }
     folders = {folder for name in files for folder in _folders(name)}
     for name, file in own.items():
         is_writable = len(os.fsencode(name)) <= _LONGEST_NAME

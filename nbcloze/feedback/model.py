@@ -9,6 +9,8 @@ from nbcloze.marking.verdicts import Miss
 
 
 class Outcome(StrEnum):
+    """How a cell or a part went, in the words that students read."""
+
     PASSED = "passed"
     PARTLY = "partly right"
     WRONG = "wrong"
@@ -39,6 +41,8 @@ class Mark:
 
 @dataclass(frozen=True)
 class Part:
+    """A row in the table at the top of a page."""
+
     name: str
     first_cell: int  # index into Page.cells
     score: float
@@ -49,6 +53,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Cell:
+    """A cell of the notebook on a page."""
+
     kind: str  # "code", "markdown" or "raw"
     source: str
     outputs: Sequence[Mapping[str, Any]] = ()  # as in nbformat, with text joined into strings
@@ -78,9 +84,11 @@ class Page:
 
 @dataclass(frozen=True)
 class StudentRow:
+    """One student in the report."""
+
     id: str
     name: str
-    state: str  # "graded", "absent", "out of date", "held" or "awaiting marks"
+    state: str  # a value of `records.standing.State`
     score: float | None  # so far, unless the state is "graded"
     attention: Sequence[str]  # why staff should look
     pages: Mapping[str, str]  # notebook name to relative URL
@@ -88,12 +96,16 @@ class StudentRow:
 
 @dataclass(frozen=True)
 class PartSummary:
+    """How many students had each outcome in one part."""
+
     name: str
     outcomes: Mapping[Outcome, int]
 
 
 @dataclass(frozen=True)
 class AnswerGroup:
+    """The students who put the same code in a blank."""
+
     text: str  # empty when the blank was left unfilled
     students: int
     full_marks: int  # how many of them lost nothing on this question
@@ -102,6 +114,8 @@ class AnswerGroup:
 
 @dataclass(frozen=True)
 class BlankSummary:
+    """What the class put in one blank."""
+
     part: str
     line: str  # as released, with this blank as `___`
     answers: Sequence[AnswerGroup]  # commonest first
@@ -109,6 +123,8 @@ class BlankSummary:
 
 @dataclass(frozen=True)
 class AssignmentReport:
+    """One assignment's section of the report."""
+
     name: str
     points: float
     students: Sequence[StudentRow]

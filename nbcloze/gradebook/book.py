@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from nbcloze.errors import NbclozeError
 
+_SQLITE = "sqlite:///"
 _FACTS = sql.Table(
     "nbcloze_fact",
     sql.MetaData(),
@@ -24,9 +25,11 @@ _FACTS = sql.Table(
 
 
 class Gradebook:
+    """A course's database. Its tables are made when it is first opened."""
+
     def __init__(self, url: str, course_id: str) -> None:
         self.course_id = course_id
-        self._engine = sql.create_engine(url)
+        self._engine = sql.create_engine(_parse_url(url))
         with self.transaction() as session:
             _create_tables(session.connection())
             if course_id and not session.get(api.Course, course_id):
@@ -75,6 +78,16 @@ def write_facts(session: Session, kind: str, assignment: str, values: Mapping[st
     rows = [key | {"value": values[key["student"]]} for key in keys]
     if rows := [row for row in rows if row["value"] is not None]:
         session.execute(sql.insert(_FACTS), rows)
+
+
+def _parse_url(text: str) -> sql.URL:
+    """nbgrader puts the course's path into the URL as it is, with any `?` or `%` in it."""
+    path = text.removeprefix(_SQLITE)
+    if path == text or path.startswith("file:"):
+        return sql.make_url(text)
+    folder, slash, name = path.rpartition("/")
+    url = sql.make_url(_SQLITE + name)
+    return url.set(database=f"{folder}{slash}{url.database}")
 
 
 def _create_tables(connection: sql.Connection) -> None:

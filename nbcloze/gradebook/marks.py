@@ -19,12 +19,18 @@ _NOTEBOOK = api.SubmittedNotebook.__table__
 
 @dataclass(frozen=True)
 class Grade:
+    """One student's row for one cell with points."""
+
     id: str
     points: float
     auto: float | None
     manual: float | None
     extra: float | None
     undecided: bool  # nbgrader's "needs manual grade"
+
+    @property
+    def by_staff(self) -> bool:
+        return self.manual is not None or bool(self.extra)
 
     @property
     def score(self) -> float:
@@ -49,6 +55,11 @@ class Marks:
         for (notebook, _), grade in self.grades.items():
             totals[notebook] += grade.score
         return totals
+
+
+def is_same_work(earlier: str, present: str) -> bool:
+    """Compare two digests of work. Format 1 stored only the first half, which ignores spacing."""
+    return present.startswith(earlier)
 
 
 def read_marks(session: Session, structure: Structure, only: str | None = None) -> dict[str, Marks]:

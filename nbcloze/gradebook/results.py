@@ -1,6 +1,6 @@
 """What grading found for one student: written whole, and without touching what staff entered."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -12,14 +12,18 @@ from sqlalchemy.orm import Session
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.book import read_facts, write_facts
 from nbcloze.gradebook.marks import Marks, Place, read_marks
-from nbcloze.gradebook.structure import Structure, add_missing_rows
+from nbcloze.gradebook.set_aside import bring_back
+from nbcloze.gradebook.structure import Structure, add_missing_rows, add_submission
 from nbcloze.holds import Cause, Hold
 
 FORMAT = 2
+COPY = "copy"  # the fact that a student's rows only repeat their group's; see `copies`
 
 
 @dataclass(frozen=True)
 class CellResult:
+    """What the grader found for one cell with points."""
+
     score: float | None  # None leaves it to staff
     attempted: bool
     work: str  # a digest of the student's text that the mark is for
@@ -38,10 +42,17 @@ class CellResult:
 
 @dataclass(frozen=True)
 class Result:
+    """What the grader found for one submission."""
+
     fingerprint: str  # of all that went into it
     cells: Mapping[Place, CellResult]
     repairs: Sequence[str] = ()
     typed: Mapping[str, str] = field(default_factory=dict)  # into each blank, for the report
+    old_penalties: Mapping[str, float] = field(default_factory=dict)  # see `Standing`
+
+    @property
+    def work(self) -> dict[Place, str]:
+        return {place: cell.work for place, cell in self.cells.items()}
 
     def keeping_decisions(self, earlier: "Result | None") -> "Result":
         """A hold that staff ended stays ended while the work, score and cause are the same."""
@@ -68,16 +79,17 @@ def write_result(
     changed: set[Place],
 ) -> Marks:
     """`changed` are the cells whose work is not what staff may have marked."""
-    submission = _submission(session, structure, student, timestamp)
+    submission = add_submission(session, structure, student, timestamp)
     notebooks = add_missing_rows(session, structure, submission)
+    write_facts(session, COPY, structure.assignment, {student: None})
+    bring_back(session, structure, student, notebooks, result.work)
     marks = read_marks(session, structure, student)[student]
     updates = []
     for place, cell in result.cells.items():
         grade = marks.grades[place]
-        if grade.manual is None:
-            undecided = cell.needs_staff
-        else:
-            undecided = grade.undecided or place in changed
+        new_outcome = None not in (grade.auto, cell.score) and grade.auto != cell.score
+        flagged = grade.by_staff and (grade.undecided or place in changed or new_outcome)
+        undecided = flagged or (grade.manual is None and cell.needs_staff)
         auto = None if cell.score is None else float(cell.score)  # as it will be read back
         marks.grades[place] = replace(grade, auto=auto, undecided=undecided)
         updates.append({"key": grade.id, "auto_score": cell.score, "needs_manual_grade": undecided})
@@ -97,30 +109,34 @@ def write_result(
 
 
 def accept_scores(
-    session: Session, structure: Structure, student: str, result: Result, marks: Marks
+    session: Session,
+    assignment: str,
+    student: str,
+    result: Result,
+    marks: Marks,
+    holds: Collection[Hold],
+    *,
+    full_marks: bool,
 ) -> None:
-    """Store a result in which staff have ended holds. Written answers still await their marks."""
-    accepted = [at for at, cell in result.cells.items() if cell.accepted and not cell.needs_staff]
-    table = api.Grade.__table__
-    unmarked = (
-        table.c.id.in_(marks.grades[at].id for at in accepted),
-        table.c.manual_score.is_(None),
-    )
-    session.execute(sql.update(table).where(*unmarked).values(needs_manual_grade=False))
-    write_facts(session, "result", structure.assignment, {student: _to_json(result)})
+    """End these holds. Written answers still await their marks, unless given `full_marks`."""
+    cells, table = dict(result.cells), api.Grade.__table__
+    for place, cell in result.cells.items():
+        if cell.held not in holds:
+            continue
+        cells[place] = replace(cell, accepted=True)
+        grade = marks.grades[place]
+        # Formgrader may have stored a mark since these were read.
+        unmarked = sql.update(table).filter_by(id=grade.id, manual_score=None)
+        if full_marks and grade.undecided:
+            session.execute(unmarked.values(manual_score=grade.points, needs_manual_grade=False))
+        elif cell.score is not None:
+            session.execute(unmarked.values(needs_manual_grade=False))
+    write_facts(session, "result", assignment, {student: _to_json(replace(result, cells=cells))})
 
 
-def _submission(session: Session, structure: Structure, student: str, at: datetime | None) -> str:
-    if not session.scalar(sql.select(api.Student.id).filter_by(id=student)):
-        session.execute(sql.insert(api.Student.__table__), {"id": student})
-    table = api.SubmittedAssignment.__table__
-    whose = {"assignment_id": structure.id, "student_id": student}
-    if key := session.scalar(sql.select(table.c.id).filter_by(**whose)):
-        session.execute(sql.update(table).filter_by(id=key), {"timestamp": at})
-    else:
-        key = api.new_uuid()
-        session.execute(sql.insert(table), {**whose, "id": key, "timestamp": at})
-    return str(key)
+def outdate_result(session: Session, assignment: str, student: str, result: Result) -> None:
+    """Have the work graded again, even if its master is put back as it was."""
+    write_facts(session, "result", assignment, {student: _to_json(replace(result, fingerprint=""))})
 
 
 def _to_json(result: Result) -> dict[str, Any]:
@@ -135,7 +151,8 @@ def _from_json(fact: dict[str, Any]) -> Result:
         tuple(cell.pop("place")): CellResult(**cell | {"held": _hold(cell["held"], fact)})
         for cell in fact["cells"]
     }
-    return Result(fact["fingerprint"], cells, fact["repairs"], fact["typed"])
+    penalties = fact.get("old_penalties", {})
+    return Result(fact["fingerprint"], cells, fact["repairs"], fact["typed"], penalties)
 
 
 def _hold(stored: Any, fact: dict[str, Any]) -> Hold | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import sqlalchemy as sql
 from nbgrader import api
@@ -10,6 +11,8 @@ from sqlalchemy.orm import Session
 
 @dataclass(frozen=True)
 class CellRow:
+    """A grade, solution or task cell. A written answer has a row of each of the first two."""
+
     id: str
     notebook_id: str
     notebook: str
@@ -20,6 +23,8 @@ class CellRow:
 
 @dataclass(frozen=True)
 class Structure:
+    """An assignment's rows, which all of its submissions share."""
+
     assignment: str
     id: str
     notebooks: dict[str, str]  # name: id
@@ -46,6 +51,22 @@ def read_structure(session: Session, assignment: str) -> Structure:
             )
         ]
     return Structure(assignment, found or "", {name: key for key, name in names.items()}, cells)
+
+
+def add_submission(
+    session: Session, structure: Structure, student: str, at: datetime | None
+) -> str:
+    """Add the student and their submission if need be, and set its time. Returns its id."""
+    if not session.scalar(sql.select(api.Student.id).filter_by(id=student)):
+        session.execute(sql.insert(api.Student.__table__), {"id": student})
+    table = api.SubmittedAssignment.__table__
+    whose = {"assignment_id": structure.id, "student_id": student}
+    if key := session.scalar(sql.select(table.c.id).filter_by(**whose)):
+        session.execute(sql.update(table).filter_by(id=key), {"timestamp": at})
+    else:
+        key = api.new_uuid()
+        session.execute(sql.insert(table), {**whose, "id": key, "timestamp": at})
+    return str(key)
 
 
 def add_missing_rows(session: Session, structure: Structure, submission: str) -> dict[str, str]:

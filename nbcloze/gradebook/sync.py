@@ -10,6 +10,9 @@ from nbgrader import api, utils
 from sqlalchemy.orm import Session
 
 from nbcloze.gradebook.book import Gradebook
+from nbcloze.gradebook.marks import read_marks
+from nbcloze.gradebook.results import outdate_result, read_results
+from nbcloze.gradebook.set_aside import set_aside
 from nbcloze.gradebook.structure import Structure, add_missing_rows, read_structure
 from nbcloze.notebooks.master import Master, Role
 
@@ -19,7 +22,7 @@ _Key = tuple[Any, str]  # one of nbgrader's classes of cell, and a grade id
 def synchronise(
     book: Gradebook, assignment: str, masters: Sequence[Master]
 ) -> tuple[Structure, list[str]]:
-    """Add, change and drop cells, keeping all other marks. The list is for staff to read."""
+    """Add, change and drop cells, keeping every mark. The list is for staff to read."""
     wanted = {master.name: dict(_cells_of(master)) for master in masters}
     notices = []
     with book.transaction() as session:
@@ -33,13 +36,17 @@ def synchronise(
             notices.append(f"The cells of {assignment} changed. The old gradebook is {copy.name}.")
 
         session.add(row)
+        dropped = before - after
+        if dropped and (count := _set_entries_aside(session, assignment, dropped)):
+            names = ", ".join(sorted({repr(grade_id) for _, (_, grade_id) in dropped}))
+            notices.append(
+                f"Cells have left {assignment}: {names}. Their manual marks and comments "
+                f"({count}) are kept, and come back if the cells do."
+            )
         for name, notebook in notebooks.items():
             for key, cell in _stored(notebook).items():
-                if (name, key) not in after and (lost := _drop_cell(session, cell)):
-                    notices.append(
-                        f"Cell {key[1]!r} is no longer in {name}. Its {lost} manual marks or "
-                        "comments remain only in the old gradebook."
-                    )
+                if (name, key) in dropped:
+                    _drop_cell(session, cell)
             if name not in wanted:
                 session.execute(
                     sql.delete(api.SubmittedNotebook).filter_by(notebook_id=notebook.id)
@@ -95,18 +102,31 @@ def _update_cells(session: Session, notebook: Any, wanted: dict[_Key, dict[str, 
             setattr(cell, column, value)
 
 
-def _drop_cell(session: Session, cell: Any) -> int:
-    """Returns how many entries by staff went with it."""
-    lost = 0
-    for table, entry in (
-        (api.Grade, sql.func.coalesce(api.Grade.manual_score, api.Grade.extra_credit)),
-        (api.Comment, api.Comment.manual_comment),
-    ):
-        by_staff = sql.select(sql.func.count(entry)).where(table.cell_id == cell.id)
-        lost += session.scalar(by_staff) or 0
+def _set_entries_aside(session: Session, assignment: str, dropped: set[tuple[str, _Key]]) -> int:
+    """Keep what staff entered in the cells that are about to go. Returns how many entries."""
+    grades, comments = set(), set()
+    for notebook, (kind, name) in dropped:
+        if kind in (api.GradeCell, api.TaskCell):
+            grades.add((notebook, name))
+        if kind in (api.SolutionCell, api.TaskCell):
+            comments.add((notebook, name))
+    results, total = read_results(session, assignment), 0
+    for student, marks in read_marks(session, read_structure(session, assignment)).items():
+        result = results.get(student)
+        work = result.work if result else {}
+        count = set_aside(
+            session, assignment, student, marks, work, grades=grades, comments=comments
+        )
+        if count and result:
+            outdate_result(session, assignment, student, result)  # grading brings them back
+        total += count
+    return total
+
+
+def _drop_cell(session: Session, cell: Any) -> None:
+    for table in (api.Grade, api.Comment):
         session.execute(sql.delete(table).filter_by(cell_id=cell.id))
     notebook = cell.notebook
     session.delete(cell)
     session.flush()
     session.expire(notebook)  # or its lists would still hold the cell
-    return lost

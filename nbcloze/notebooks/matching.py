@@ -4,7 +4,7 @@ The rules run in order, each on what the last left over: grade id, cell id, the 
 of an answer, similar text, and position. What remains is the student's own.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from nbcloze.notebooks.cloze import BLANK
@@ -15,7 +15,7 @@ from nbcloze.notebooks.likeness import (
     similarity,
 )
 from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell, Role, fingerprint
-from nbcloze.notebooks.pairing import Matching, Pairing, longest_run
+from nbcloze.notebooks.pairing import Matching, Pairing, longest_run, question_cells
 from nbcloze.notebooks.python import binds, effect, essence, squeeze
 from nbcloze.notebooks.reading import Submission
 
@@ -25,6 +25,8 @@ _CONVINCING = 1.0
 _PLAUSIBLE, _PLAUSIBLE_TEXT = 0.6, 0.8
 _IN_PLACE = 0.35  # what standing in an answer's place adds to the evidence
 _TIE = 0.1
+_RECOGNISED = 0.8  # the similarity of a given cell that is still the master's
+_MANY = 4  # prompts and tests: one edit of the master would not rewrite that many
 _EDITED = {Role.FREE: 0.6, Role.GIVEN: 0.85, Role.TEST: 0.85}
 _DISTINCTIVE = 15  # characters: a shorter text could be in any cell
 
@@ -36,12 +38,15 @@ def match(master: Master, submission: Submission) -> Matching:
     matcher.settle_copies()
     matcher.by_look()
     matcher.by_similar_text()
+    matcher.find_older_cells()
     matcher.by_position()
     matcher.by_additions()
     matcher.drop_repeats()
     matcher.find_drafts()
+    matcher.find_newer_cells()
     matcher.doubt_missing_answers()
     matcher.doubt_assignment()
+    matcher.drop_old_prose()
     return matcher.result
 
 
@@ -142,12 +147,24 @@ class _Matcher(Pairing):
                     self.assign(slot, at)
         self.find_anchors()
 
+    def find_older_cells(self) -> None:
+        """Cells of an earlier release that have since lost their ids, or left the master."""
+        for slot, at in self.result.owner.items():
+            differs = slot.role is not Role.ANSWER and not self.is_as_released(at, slot)
+            if differs and self.is_stamped(at):
+                self.result.outdated.add(at)
+        prose = (at for at in self.result.added if self.cells[at].kind == "markdown")
+        self.old_prose = {at for at in prose if self.is_stamped(at)}
+
     def by_position(self) -> None:
         for slot in sorted(self.master.answers, key=lambda slot: slot in self.result.owner):
             if slot in self.result.found or not self.is_open(slot):
                 continue
             missing = slot not in self.result.owner
             strays = list(self.strays(slot))
+            if missing and self.is_newer(slot):
+                # Nothing was typed in its place, unless it is a written answer with a new id.
+                strays = [at for at in strays if slot.kind != "code" and self.cells[at].grade_id]
             here = [at for at in strays if self.in_place(at, slot)]
             if slot.kind == "code":
                 here = here if missing else []  # beside the stub, they run as they stand
@@ -196,12 +213,22 @@ class _Matcher(Pairing):
                 if is_version and is_unfinished(self.codes[at], slot):
                     self.result.drafts[at] = slot
 
+    def find_newer_cells(self) -> None:
+        missing = {slot for slot in self.master.cells if slot not in self.result.owner}
+        self.result.never_had = {slot for slot in missing if self.is_newer(slot)}
+        if not self.result.by_nbgrader:
+            return
+        # With no stamp to go by, a question that has left no trace is taken to be a newer one.
+        for slot in self.master.answers:
+            setting = question_cells(self.master, slot)
+            if setting and missing.issuperset([slot, *setting]):
+                self.result.never_had.update([slot, *setting])
+                self.result.doubts.append(f"it seems to be from a release without {slot.name}")
+
     def doubt_missing_answers(self) -> None:
         for slot in self.master.answers:
             missing = slot not in self.result.owner
-            if missing and self.stamp and slot.id not in self.stamp:
-                self.result.doubts.append(f"it was made from a release without {slot.name}")
-            elif not slot.is_manual and self.is_empty(slot):
+            if slot not in self.result.never_had and not slot.is_manual and self.is_empty(slot):
                 # Beside the stub, added cells run as they stand.
                 strays = (at for at in self.strays(slot) if missing or self.may_belong(at, slot))
                 if any(True for _ in strays):
@@ -213,13 +240,39 @@ class _Matcher(Pairing):
     def doubt_assignment(self) -> None:
         given = {s: at for s, at in self.result.owner.items() if s.role is not Role.ANSWER}
         given = {s: at for s, at in given.items() if s.id != GUARD_ID and self.text(at)}
-        known = sum(similarity(self.text(at), squeeze(s.released)) > 0.8 for s, at in given.items())
+        known = {
+            slot
+            for slot, at in given.items()
+            if similarity(self.text(at), squeeze(slot.released)) > _RECOGNISED
+        }
         own = self.result.added - self.result.echoes
-        strange = len(given) - known + sum(bool(self.text(at)) for at in own)
+        strange = len(given) - len(known) + sum(bool(self.text(at)) for at in own)
         owned = [(self.result.owner[s], s) for s in self.code_slots if s in self.result.owner]
         fitting = (self.fit(at, slot) >= _CONVINCING for at, slot in owned)
-        if strange > known and 2 * sum(fitting) < max(len(self.code_slots), 1):
+        answers_fit = 2 * sum(fitting) >= max(len(self.code_slots), 1)
+
+        # A course's assignments share their boilerplate, but not their questions.
+        questions = self.telling_cells()
+        asked = len(questions & known)
+        other_questions = strange > asked and 2 * asked < len(questions)
+        # They often share names too, such as X and model, which makes any answer seem to fit.
+        no_question = asked == 0 and len(questions) >= _MANY and strange >= _MANY
+        if no_question or (not answers_fit and (other_questions or strange > len(known))):
             self.result.doubts[:] = [FOREIGN]
+
+    def drop_old_prose(self) -> None:
+        """It is not the student's. Old code stays, since their answers may rest on it."""
+        if FOREIGN not in self.result.doubts:
+            self.result.added -= self.old_prose
+
+    def telling_cells(self) -> set[MasterCell]:
+        """The prompts and visible tests by which this assignment can be told from another."""
+        uses = Counter(self.given_texts)
+        cells = {c for slot in self.master.answers for c in question_cells(self.master, slot)}
+        cells = {cell for cell in cells if cell.kind != "code" or essence(cell.released)}
+        cells = {cell for cell in cells if uses[squeeze(cell.released)] == 1}
+        # A short line, such as a title or "Your answer:", could be in any assignment.
+        return {c for c in cells if c.kind == "code" or len(squeeze(c.released)) >= _DISTINCTIVE}
 
     def doubt_versions(self, slot: MasterCell, places: Sequence[int]) -> None:
         """In the answer's own place, versions run in the student's order. Elsewhere, who knows."""

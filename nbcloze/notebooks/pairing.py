@@ -12,7 +12,7 @@ from nbcloze.notebooks.likeness import (
     is_unfinished,
     is_untouched,
 )
-from nbcloze.notebooks.master import Master, MasterCell, Role
+from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell, Role, fingerprint
 from nbcloze.notebooks.python import essence, squeeze
 from nbcloze.notebooks.reading import Submission
 
@@ -29,25 +29,32 @@ class Matching:
     drafts: dict[int, MasterCell] = field(default_factory=dict)  # added: unfinished versions
     outdated: set[int] = field(default_factory=set)  # unchanged cells of an older release
     found: set[MasterCell] = field(default_factory=set)  # answers known only by look or position
+    never_had: set[MasterCell] = field(default_factory=set)  # added since the student's release
+    by_nbgrader: bool = False  # the release was nbgrader's own, which has no stamp
     doubts: list[str] = field(default_factory=list)
 
 
 class Pairing:
+    """A matching in progress, and the questions that the rules ask of it."""
+
     def __init__(self, master: Master, submission: Submission) -> None:
         self.master, self.cells, self.stamp = master, submission.cells, submission.stamp
         self.result = Matching(added=set(range(len(self.cells))))
+        is_ours = self.stamp or any(GUARD_ID in cell.ids for cell in self.cells)
+        self.result.by_nbgrader = not is_ours and any(cell.grade_id for cell in self.cells)
         self.code_slots = [slot for slot in master.answers if slot.kind == "code"]
         self.given_texts = [squeeze(c.released) for c in master.cells if c.role is not Role.ANSWER]
         self.texts = [squeeze(cell.source) for cell in self.cells]
         self.codes = [as_code(cell) for cell in self.cells]
         self.claims: dict[int, MasterCell] = {}
+        self.old_prose: set[int] = set()  # of an earlier release, and no longer in the master
         self.anchored: list[int] = []
         self._fits: dict[tuple[int, MasterCell], float] = {}
 
     def strays(self, slot: MasterCell) -> Iterator[int]:
         """Added cells of the kind that could answer `slot`."""
         kept = {self.text(at) for at in self.result.owner.values()}
-        for at in sorted(self.result.added - self.result.echoes):
+        for at in sorted(self.result.added - self.result.echoes - self.old_prose):
             cell = self.cells[at]
             is_code = bool(essence(self.codes[at])) and (cell.kind == "code" or not is_prose(cell))
             # Two questions can be given the same words, such as "Yes".
@@ -81,6 +88,14 @@ class Pairing:
 
     def is_as_released(self, at: int, slot: MasterCell) -> bool:
         return at in self.result.outdated or self.text(at) == squeeze(slot.released)
+
+    def is_stamped(self, at: int) -> bool:
+        """Whether the cell is as it was in the student's own release, whichever that was."""
+        cell = self.cells[at]
+        return fingerprint(cell.source) in map(self.stamp.get, cell.ids)
+
+    def is_newer(self, slot: MasterCell) -> bool:
+        return bool(self.stamp) and slot.id not in self.stamp
 
     def assign(self, slot: MasterCell, at: int) -> None:
         self.result.owner[slot] = at
@@ -136,3 +151,11 @@ def longest_run(slots: dict[int, MasterCell]) -> list[int]:
         run.append(last)
         last = before[last]
     return run[::-1]
+
+
+def question_cells(master: Master, answer: MasterCell) -> list[MasterCell]:
+    """The cells that set one question: the text just above its answer, and its tests."""
+    above = master.cells[max(answer.index - 1, 0)]
+    prompt = [above] if above.kind == "markdown" and above.role is not Role.ANSWER else []
+    tests = next((each.tests for each in master.questions if answer in each.answers), ())
+    return [*prompt, *tests]

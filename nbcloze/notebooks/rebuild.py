@@ -171,10 +171,14 @@ def _repairs(master: Master, submission: Submission, matching: Matching) -> Iter
 def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> str | None:
     at = matching.owner.get(slot)
     if at is None:
-        never_had = _never_had(slot, submission, matching)
+        # nbgrader's releases have no stamp, so a given cell may just be newer than the work.
+        maybe_newer = matching.by_nbgrader and slot.role is not Role.ANSWER
         unimportant = slot.id == GUARD_ID or not slot.released.strip()
-        return None if never_had or unimportant else "Missing, and put back as released"
+        is_excused = slot in matching.never_had or maybe_newer or unimportant
+        return None if is_excused else "Missing, and put back as released"
     cell = submission.cells[at]
+    if submission.stamp and slot.id not in submission.stamp and cell.grade_id:
+        return None  # the master has given the cell another id
     if slot in matching.found:
         return "The answer was found in another or unlabelled cell"
     if at in matching.outdated:
@@ -182,7 +186,7 @@ def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> st
     if slot.role is Role.ANSWER and cell.kind != slot.kind:
         return f"Changed back to a {slot.kind} cell"
     if slot.role in (Role.GIVEN, Role.TEST) and squeeze(cell.source) != squeeze(slot.released):
-        return "Read-only but changed, and restored"
+        return None if matching.by_nbgrader else "Read-only but changed, and restored"
     if slot.grade_id and not cell.grade_id:
         return "Recognised although its labels were lost"
     if at not in matching.anchors and slot.role is not Role.FREE:

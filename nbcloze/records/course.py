@@ -29,6 +29,8 @@ _CLUTTER = ("__MACOSX", "._*", ".DS_Store", "Thumbs.db", ".git", ".venv")
 
 
 class Course:
+    """A course folder, opened with its settings."""
+
     def __init__(self, directory: CourseDirectory, config: Config) -> None:
         self.directory, self.config = directory, config
         self.root = Path(directory.root)

@@ -1,15 +1,17 @@
 """Times in the course's zone, and what lateness costs. Inside, all times are UTC with no zone."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
-from functools import cached_property
-from typing import Any, cast
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from functools import cache, cached_property
+from typing import Any, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 import dateutil.parser
 import dateutil.tz
+from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
 from traitlets.config import Config
 
@@ -17,12 +19,23 @@ from nbcloze.errors import NbclozeError
 from nbcloze.records.settings import CONFIG_FILE, Deadlines, read_settings
 
 _DAY = timedelta(days=1)
+# nbgrader's exchange ends a time in a name such as PST; older versions, in America/Los_Angeles.
+_NAMED_ZONE = re.compile(r"(?P<time>.+) (?P<zone>[A-Za-z]{3,}|[A-Za-z]+/[\w/+-]+)")
 
 
 @dataclass(frozen=True)
 class Penalty:
+    """The points that late work loses, and the reason that the student is given."""
+
     by_notebook: Mapping[str, float] = field(default_factory=dict)
     reason: str = ""
+
+    @classmethod
+    def capped(cls, costs: Mapping[str, float], earned: Mapping[str, float], reason: str) -> Self:
+        """No notebook loses more than it earned."""
+        costs = {name: min(cost, earned.get(name, 0)) for name, cost in costs.items()}
+        costs = {name: cost for name, cost in costs.items() if cost > 0}
+        return cls(costs, reason) if costs else cls()
 
     @property
     def total(self) -> float:
@@ -30,6 +43,8 @@ class Penalty:
 
 
 class Calendar:
+    """A course's time zone, deadlines and rule for late work."""
+
     def __init__(self, config: Config) -> None:
         self._config = config
         self._rules = rules = read_settings(Deadlines, config)
@@ -54,20 +69,26 @@ class Calendar:
         return self.to_utc(time)
 
     def handed_in(self, timestamp: str) -> datetime:
-        """The text of a `timestamp.txt`. With no zone of its own, it is in the course's."""
-        day = datetime.fromisoformat(timestamp[:10])  # in 03/04/2027, which is the month?
+        """The time in a `timestamp.txt`. If its zone is in doubt, the earliest that it can be."""
+        return min(self.readings(timestamp))
 
-        def zone_of(name: str | None, offset: int | None) -> tzinfo | int | None:
-            if offset is not None or name is None:
-                return offset
-            if self.zone and name == self.zone.tzname(day):
-                return self.zone
-            if zone := dateutil.tz.gettz(name):
-                return cast(tzinfo, zone)
-            raise ValueError(f"{name} is not a time zone")
-
-        # Not nbgrader's parser, which takes -0500 for seconds and PM for a zone.
-        return self.to_utc(dateutil.parser.parse(timestamp, tzinfos=zone_of))
+    def readings(self, timestamp: str) -> set[datetime]:
+        """Each time that it can mean. With no zone of its own, it is in the course's."""
+        datetime.fromisoformat(timestamp[:10])  # in 03/04/2027, which is the month?
+        named = _NAMED_ZONE.fullmatch(timestamp)
+        # Not nbgrader's parser, which takes -0500 for seconds, PM for a zone and PST for UTC.
+        time = dateutil.parser.parse(named["time"] if named else timestamp)
+        if time.tzinfo or not named:
+            return {self.to_utc(time)}
+        name = named["zone"]
+        exchange = dateutil.tz.gettz(self._config.Exchange.get("timezone", "UTC"))
+        if times := _abbreviated(time, name, [zone for zone in (exchange, self.zone) if zone]):
+            return {self.to_utc(times[0])}
+        if zone := dateutil.tz.gettz(name):
+            return {self.to_utc(time.replace(tzinfo=zone))}
+        if times := _abbreviated(time, name, _all_zones()):
+            return set(map(self.to_utc, times))
+        raise ValueError(f"{name} is not a time zone")
 
     def to_utc(self, time: datetime) -> datetime:
         zoned = time.replace(tzinfo=time.tzinfo or self.zone or UTC)
@@ -86,7 +107,7 @@ class Calendar:
         if handed_in <= due:
             return Penalty()
         reason = f"Handed in {self.show(handed_in)}; due {self.show(due)}."
-        if self._rules.percent_per_day or self._rules.cutoff_days is not None:
+        if self._has_own_rule:
             # A deadline of 23:59 includes that minute.
             percent, rule = self._percent(handed_in.replace(second=0, microsecond=0) - due)
             costs = {name: round(points * percent / 100, 2) for name, points in earned.items()}
@@ -95,9 +116,17 @@ class Calendar:
             seconds = (handed_in - due).total_seconds()
             ask = self._plugin.late_submission_penalty
             costs = {name: ask(student, points, seconds) or 0 for name, points in earned.items()}
-        costs = {name: min(cost, earned[name]) for name, cost in costs.items()}
-        costs = {name: cost for name, cost in costs.items() if cost > 0}
-        return Penalty(costs, reason) if costs else Penalty()
+        return Penalty.capped(costs, earned, reason)
+
+    @property
+    def has_late_rule(self) -> bool:
+        """Whether the settings say what lateness costs, in our way or in nbgrader's."""
+        is_stock = type(self._plugin) is LateSubmissionPlugin
+        return self._has_own_rule or not is_stock or self._plugin.penalty_method != "none"
+
+    @property
+    def _has_own_rule(self) -> bool:
+        return bool(self._rules.percent_per_day) or self._rules.cutoff_days is not None
 
     def _percent(self, late: timedelta) -> tuple[float, str]:
         rules = self._rules
@@ -116,3 +145,14 @@ class Calendar:
         step = AssignLatePenalties(config=self._config)
         step.init_plugin()
         return step.plugin_inst
+
+
+def _abbreviated(time: datetime, abbreviation: str, zones: Iterable[tzinfo]) -> list[datetime]:
+    """The time in each zone that then has this name. An hour repeats when the clocks go back."""
+    times = (time.replace(tzinfo=zone, fold=fold) for zone in zones for fold in (0, 1))
+    return [each for each in times if each.tzname() == abbreviation]
+
+
+@cache
+def _all_zones() -> list[ZoneInfo]:
+    return [ZoneInfo(name) for name in available_timezones()]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from jupyter_core.paths import jupyter_config_path
+from nbgrader.apps import AutogradeApp, GenerateAssignmentApp
 from traitlets import Bool, Dict, Float, Int, List, TraitError, Unicode
 from traitlets.config import Config, Configurable, LoggingConfigurable
 from traitlets.config.loader import PyFileConfigLoader
@@ -23,6 +24,8 @@ _Settings = TypeVar("_Settings", bound=Configurable)
 
 
 class Sandbox(LoggingConfigurable):
+    """What student code may use: `c.Sandbox`."""
+
     enabled = Bool(True, config=True)
     readable = List(Unicode(), config=True)
     network = Bool(False, config=True)
@@ -44,6 +47,8 @@ class Sandbox(LoggingConfigurable):
 
 
 class Deadlines(LoggingConfigurable):
+    """When work is due, and what lateness costs: `c.Deadlines`."""
+
     timezone = Unicode(config=True)
     due = Dict(Unicode(), config=True)
     grace_minutes = Float(0, min=0, config=True)
@@ -73,12 +78,21 @@ def _read(file: Path) -> Config:
         return Config()
     log = logging.getLogger(__name__)
     try:
-        return PyFileConfigLoader(file.name, str(file.parent), log=log).load_config()
+        config = PyFileConfigLoader(file.name, str(file.parent), log=log).load_config()
+        return _with_present_names(config)
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {f.lineno}" for f in frames if Path(f.filename) == file]
         place = f"{file}{lines[-1] if lines else ''}"
         raise NbclozeError(f"{place}: {type(error).__name__}: {error}") from None
+
+
+def _with_present_names(config: Config) -> Config:
+    """nbgrader's applications rename older settings, such as `c.NbGrader.db_url`, in place."""
+    quiet = logging.Logger(__name__, logging.ERROR)
+    for application in (AutogradeApp, GenerateAssignmentApp):
+        application(log=quiet).update_config(config)
+    return config
 
 
 def read_settings(kind: type[_Settings], config: Config) -> _Settings:

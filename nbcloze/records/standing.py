@@ -1,27 +1,28 @@
 """Where each student stands in an assignment: the one source for status, pages and exports."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
-from pathlib import Path
+
+from sqlalchemy.orm import Session
 
 from nbcloze.gradebook.book import read_facts
+from nbcloze.gradebook.copies import copy_digest, drop_copy, write_copy
 from nbcloze.gradebook.groups import read_groups
-from nbcloze.gradebook.lateness import read_extensions, write_due, write_lateness
-from nbcloze.gradebook.marks import Marks, read_marks
-from nbcloze.gradebook.results import Result, read_results
+from nbcloze.gradebook.lateness import copy_extension, read_extensions, write_due, write_penalties
+from nbcloze.gradebook.marks import Marks, Place, read_marks
+from nbcloze.gradebook.results import COPY, Result, read_results
 from nbcloze.gradebook.structure import Structure, read_structure
 from nbcloze.gradebook.students import Student, read_students
 from nbcloze.holds import Hold
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.deadlines import Penalty
+from nbcloze.records.graded_folder import has_page_source, stamp_in
 from nbcloze.records.hand_in import TIMESTAMP, HandIn
-
-STAMP = ".nbcloze"  # a file in a folder that we wrote, saying what it was made from
 
 
 class State(StrEnum):
@@ -31,6 +32,7 @@ class State(StrEnum):
     AWAITING = "awaiting marks"
     HELD = "held"
     OUT_OF_DATE = "out of date"
+    FILES_GONE = "files gone"
     ABSENT = "absent"
 
 
@@ -62,10 +64,13 @@ class Standing:
 
     @cached_property
     def state(self) -> State:
+        """The one test of whether a score is final, for the present files, master and deadline."""
         if self.hand_in and not self.is_current:
             return State.OUT_OF_DATE
         if not self.marks:
             return State.ABSENT
+        if not self.hand_in:
+            return State.FILES_GONE
         if self.held:
             return State.HELD
         undecided = any(grade.undecided for grade in self.marks.grades.values())
@@ -78,25 +83,35 @@ class Standing:
             return False
         folder = self.assignment.folder("autograded", self.holder)
         made_from = stamp_in(folder, (f"{name}.ipynb" for name in self.structure.notebooks))
-        # A cell that was dropped and put back has lost its marks.
+        # A cell that was dropped and put back has lost its automatic score.
         grades = self.marks.grades
         intact = all(
             place in grades and grades[place].auto == cell.score
             for place, cell in self.result.cells.items()
         )
-        return intact and self.hand_in.fingerprint == self.result.fingerprint == made_from
+        same_inputs = self.hand_in.fingerprint == self.result.fingerprint == made_from
+        return intact and same_inputs and has_page_source(folder, self.structure.notebooks)
 
     @cached_property
-    def held(self) -> list[Hold]:
-        reasons = (reason for name in self.structure.notebooks for reason in self.held_in(name))
-        return list(dict.fromkeys(reasons))
+    def holds(self) -> list[Hold]:
+        """Each lasts until staff have marked or resolved the cells that it covers."""
+        return list(dict.fromkeys(self.open_cells.values()))
 
-    def held_in(self, notebook: str) -> list[Hold]:
-        """Why. A hold ends when staff have marked or resolved the cells that it covers."""
+    @cached_property
+    def open_cells(self) -> dict[Place, Hold]:
         cells = self.result.cells if self.result else {}
         grades = self.marks.grades if self.marks else {}
-        places = [at for at in cells if at[0] == notebook and at in grades and grades[at].undecided]
-        return list(dict.fromkeys(hold for at in places if (hold := cells[at].open_hold)))
+        undecided = [place for place in cells if place in grades and grades[place].undecided]
+        return {place: hold for place in undecided if (hold := cells[place].open_hold)}
+
+    @property
+    def held(self) -> list[Hold]:
+        """The holds that leave the student with no score."""
+        return [hold for hold in self.holds if hold.hides_score]
+
+    def held_in(self, notebook: str) -> list[Hold]:
+        inside = {hold for (name, _), hold in self.open_cells.items() if name == notebook}
+        return [hold for hold in self.held if hold in inside]
 
     @property
     def repairs(self) -> Sequence[str]:
@@ -131,38 +146,58 @@ class Standing:
 
     @cached_property
     def penalty(self) -> Penalty:
-        if not (self.marks and self.handed_in and self.own_due):
+        if not self.marks:
+            return Penalty()
+        earned = self.marks.earned()
+        if self.old_penalties:
+            in_time = self.handed_in and self.own_due and self.handed_in <= self.own_due
+            return Penalty() if in_time else Penalty.capped(self.old_penalties, earned, "")
+        if not (self.handed_in and self.own_due):
             return Penalty()
         calendar = self.assignment.course.calendar
-        return calendar.penalty(self.holder, self.marks.earned(), self.handed_in, self.own_due)
+        return calendar.penalty(self.holder, earned, self.handed_in, self.own_due)
+
+    @cached_property
+    def old_penalties(self) -> Mapping[str, float]:
+        """Those from before the course moved in. They stand while the settings have no rule."""
+        if not self.marks:
+            return {}
+        penalties = self.result.old_penalties if self.result else self.marks.penalties
+        return {} if penalties and self.assignment.course.calendar.has_late_rule else penalties
 
     @cached_property
     def attention(self) -> list[str]:
         """What staff should know, beyond the state and the repairs."""
-        return [*map(str, self.held), *self.remarks()]
+        return [*map(str, self.holds), *self.remarks()]
 
     def remarks(self) -> Iterator[str]:
         for (_, name), grade in self.marks.grades.items() if self.marks else ():
-            if grade.undecided and grade.manual is not None:
-                yield f"the work or the points changed after staff marked cell {name!r}"
-        if self.hand_in and not self.handed_in:
-            if self.hand_in.timestamp:
-                yield f"{TIMESTAMP} is not a time like 2027-03-04 17:00, so no penalty was set"
-            elif self.late_in_lms and not self.extended_to:
-                yield "the LMS says late, but not by how much, so no penalty was set"
+            if grade.undecided and grade.by_staff:
+                yield f"the work, outcome or points changed after staff marked cell {name!r}"
+        yield from self._remarks_on_lateness()
         if self.left_group_of:
             yield (
                 f"their own submission counts, not that of {self.left_group_of}'s group. "
                 "To use the group's, move theirs out of submitted/"
             )
         if self.marks and not self.hand_in:
-            yield "the submitted files are gone, so this work cannot be graded again"
+            yield "the submitted files are gone. Put them back or collect them again"
 
-
-def stamp_in(folder: Path, names: Iterable[str] = ()) -> str | None:
-    """What a folder of ours was made from, if it still has these files."""
-    whole = all((folder / name).is_file() for name in (STAMP, *names))
-    return (folder / STAMP).read_text() if whole else None
+    def _remarks_on_lateness(self) -> Iterator[str]:
+        if self.old_penalties and self.penalty.total:
+            yield "the late penalty is kept from nbgrader's gradebook: the settings have no rule"
+        elif self.hand_in and not self.handed_in:
+            if self.hand_in.timestamp:
+                yield f"{TIMESTAMP} is not a time like 2027-03-04 17:00, so no penalty was set"
+            elif self.late_in_lms and not self.extended_to:
+                yield "the LMS says late, but not by how much, so no penalty was set"
+        elif self.hand_in and self.own_due:
+            times = self.assignment.course.calendar.readings(self.hand_in.timestamp)
+            if len(times) > 1 and max(times) > self.own_due:
+                yield (
+                    f"several time zones have the name in {TIMESTAMP}, so the earliest time "
+                    "counts. Set c.Exchange.timezone to the right one"
+                )
 
 
 def standings(assignment: Assignment, only: str | None = None) -> list[Standing]:
@@ -186,7 +221,8 @@ def group_standings(assignment: Assignment, student: str | None) -> list[Standin
         students = read_students(session, only)
         for member in members[only] if only else ():
             students |= read_students(session, member)
-        marks = read_marks(session, structure, only)
+        copies = read_facts(session, COPY, name, only)
+        marks = {s: m for s, m in read_marks(session, structure, only).items() if s not in copies}
         results = read_results(session, name, only)
         extensions = read_extensions(session, name)
         receipts = read_facts(session, "receipt", name, only)
@@ -218,12 +254,31 @@ def group_standings(assignment: Assignment, student: str | None) -> list[Standin
 
 
 def store_lateness(assignment: Assignment, class_: Sequence[Standing]) -> None:
-    """So that formgrader and `nbgrader export` agree with us."""
+    """Copy deadlines, penalties and groups' scores to where formgrader and its export look."""
     with assignment.course.gradebook.transaction() as session:
-        if due := assignment.course.calendar.due.get(assignment.name):
-            write_due(session, assignment.name, due)
+        write_due(session, assignment.name, assignment.course.calendar.due.get(assignment.name))
+        copies = read_facts(session, COPY, assignment.name)
         for each in class_:
+            if each.student.id in copies and (each.is_holder or not each.marks):
+                drop_copy(session, assignment.name, each.student.id)
             if each.marks and each.is_holder:
-                extension = each.own_due - each.due if each.own_due and each.due else None
-                penalties = each.penalty.by_notebook
-                write_lateness(session, each.structure, each.marks, extension or None, penalties)
+                _store_own_lateness(session, each, each.marks)
+                _copy_to_members(session, each, each.marks, copies)
+
+
+def _store_own_lateness(session: Session, standing: Standing, marks: Marks) -> None:
+    # Only an extension of ours is copied, so one that was granted through nbgrader stays.
+    if standing.due and (until := standing.extensions.get(standing.holder)):
+        copy_extension(session, marks, until - standing.due if until > standing.due else None)
+    write_penalties(session, standing.structure, marks, standing.penalty.by_notebook)
+
+
+def _copy_to_members(
+    session: Session, standing: Standing, marks: Marks, copies: Mapping[str, str]
+) -> None:
+    assignment, penalties = standing.assignment, standing.penalty.by_notebook
+    for member in standing.members:
+        if copies.get(member) != copy_digest(marks, penalties):
+            if assignment.folder("autograded", member).exists():
+                assignment.keep_attempt("autograded", member)  # or formgrader would offer it
+            write_copy(session, standing.structure, member, marks, penalties)

@@ -1,0 +1,63 @@
+"""Copies of a group's scores in each member's rows, for `nbgrader export` and its plugins.
+
+We never read a score from them. Formgrader does not offer them, as they have no graded notebook.
+"""
+
+from collections.abc import Mapping
+
+import sqlalchemy as sql
+from nbgrader import api
+from sqlalchemy.orm import Session
+
+from nbcloze.files import digest
+from nbcloze.gradebook.book import write_facts
+from nbcloze.gradebook.lateness import write_penalties
+from nbcloze.gradebook.marks import Marks, read_marks
+from nbcloze.gradebook.results import COPY, read_results
+from nbcloze.gradebook.set_aside import set_aside
+from nbcloze.gradebook.structure import Structure, add_missing_rows, add_submission
+from nbcloze.gradebook.students import drop_submission
+
+
+def copy_digest(marks: Marks, penalties: Mapping[str, float]) -> str:
+    """Equal for as long as a copy of these is up to date."""
+    copied = marks.timestamp, sorted(marks.grades.items()), sorted(penalties.items())
+    return digest(repr(copied).encode(errors="replace"))
+
+
+def write_copy(
+    session: Session,
+    structure: Structure,
+    member: str,
+    marks: Marks,
+    penalties: Mapping[str, float],
+) -> None:
+    """`marks` are the holder's. Those on the member's own earlier work are set aside."""
+    submission = add_submission(session, structure, member, marks.timestamp)
+    notebooks = add_missing_rows(session, structure, submission)
+    own = read_marks(session, structure, member)[member]
+    result = read_results(session, structure.assignment, member).get(member)
+    work = result.work if result else {}
+    set_aside(
+        session, structure.assignment, member, own, work, grades=own.grades, comments=own.comments
+    )
+
+    table = api.Grade.__table__
+    cleared = sql.update(table).values(manual_score=None, extra_credit=None)
+    rows = [
+        {"key": own.grades[at].id, "auto_score": grade.score, "needs_manual_grade": grade.undecided}
+        for at, grade in marks.grades.items()
+    ]
+    if rows:
+        session.execute(cleared.where(table.c.id == sql.bindparam("key")), rows)
+    if own.comments:
+        table = api.Comment.__table__
+        theirs = sql.update(table).where(table.c.notebook_id.in_(notebooks.values()))
+        session.execute(theirs.values(manual_comment=None))
+    write_penalties(session, structure, own, penalties)
+    write_facts(session, COPY, structure.assignment, {member: copy_digest(marks, penalties)})
+
+
+def drop_copy(session: Session, assignment: str, student: str) -> None:
+    drop_submission(session, assignment, student)
+    write_facts(session, COPY, assignment, {student: None})
