@@ -82,10 +82,9 @@ def write_facts(session: Session, kind: str, assignment: str, values: Mapping[st
 
 def _parse_url(text: str) -> sql.URL:
     """nbgrader puts the course's path into the URL as it is, with any `?` or `%` in it."""
-    path = text.removeprefix(_SQLITE)
-    if path == text or path.startswith("file:"):
+    folder, slash, name = text.removeprefix(_SQLITE).rpartition("/")
+    if not (text.startswith(_SQLITE) and Path(folder).is_dir()):
         return sql.make_url(text)
-    folder, slash, name = path.rpartition("/")
     url = sql.make_url(_SQLITE + name)
     return url.set(database=f"{folder}{slash}{url.database}")
 
