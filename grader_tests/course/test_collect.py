@@ -164,7 +164,7 @@ def test_every_file_is_collected_or_listed(small, tmp_path):
         f"{stem}_hw.ipynb/inner": "has its name",
         f"{stem}.txt": "Blackboard's receipt",
         f"{BLACKBOARD.format(5)}.txt": "attempt with no file",
-        "__MACOSX/._hw.ipynb": "ignores",
+        "._hw.ipynb": "ignores",
         "stray.pdf": "does not say whose",
     }
     path = write_zip(tmp_path / "x.zip", dict.fromkeys([f"{stem}_hw.ipynb", *reasons], "work"))

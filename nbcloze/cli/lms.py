@@ -13,6 +13,9 @@ from nbcloze.cli.terminal import FAILED, HELD, terminal
 if TYPE_CHECKING:
     from nbcloze.course.collect import Collection
     from nbcloze.course.lms.totals import Exported
+    from nbcloze.course.undo import Undone
+
+_EXAMPLES = 10  # of the files that were skipped for one harmless reason
 
 Roster = Annotated[
     Path | None,
@@ -36,13 +39,27 @@ class Format(StrEnum):
 
 def collect(
     name: Name,
-    download: Annotated[Path, typer.Argument(metavar="ZIP_OR_DIR", exists=True)],
+    download: Annotated[
+        Path | None, typer.Argument(metavar="ZIP_OR_DIR", exists=True, show_default=False)
+    ] = None,
     roster: Roster = None,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Put back what this assignment's last collect changed.")
+    ] = False,
 ) -> None:
     """Put an LMS download into submitted/. Exits with 3 if work may have been left out."""
+    if undo and (download or roster):
+        raise typer.BadParameter("--undo takes no download and no --roster.")
+    if not (undo or download):
+        raise typer.BadParameter("Name the download, a zip or a folder, after the assignment.")
     from nbcloze.course.collect import collect
+    from nbcloze.course.undo import undo_collect
 
     (assignment,) = chosen(open_course(), name)
+    if not download:
+        undone = undo_collect(assignment, terminal)
+        _show_undone(undone, assignment.name)
+        raise typer.Exit(HELD if undone.doubts else 0)
     result = collect(assignment, download, roster, terminal)
     _show_collection(result)
     terminal.say(f"Next, run `nbcloze grade {assignment.name}`.")
@@ -103,7 +120,13 @@ def _show_collection(result: "Collection") -> None:
         else:
             terminal.say(f"Not collected: {each.path}: {each.reason}.", "yellow")
     for reason, paths in ignored.items():
-        terminal.say(f"Skipped, since {reason}: {', '.join(paths)}", "dim")
+        more = f", and {len(paths) - _EXAMPLES:,} more" if len(paths) > _EXAMPLES else ""
+        terminal.say(f"Skipped, since {reason}: {', '.join(paths[:_EXAMPLES])}{more}", "dim")
+    members = defaultdict(list)
+    for member, holder in result.holders.items():
+        members[holder].append(member)
+    for holder, others in members.items():
+        terminal.say(f"{holder} holds the work of a group with {', '.join(others)}.")
     for doubt in result.doubts:
         terminal.say(f"In the roster, {doubt}.", "yellow")
     if result.absent:
@@ -116,6 +139,22 @@ def _show_collection(result: "Collection") -> None:
         f"{result.lms} download. Students: {', '.join(counts) or 'none'}.",
         "bold",
     )
+
+
+def _show_undone(undone: "Undone", assignment: str) -> None:
+    for doubt in undone.doubts:
+        terminal.say(f"{doubt}.", "yellow")
+    changes = {
+        "Work moved to attempts/": undone.taken_out,
+        "Earlier work put back": undone.restored,
+        "No longer in the gradebook": undone.removed,
+    }
+    for change, students in changes.items():
+        if students:
+            terminal.say(f"{change}: {', '.join(sorted(students))}")
+    terminal.say(f"The last collect of {assignment} is undone.", "bold")
+    if undone.restored:
+        terminal.say(f"Next, run `nbcloze grade {assignment}`.")
 
 
 def _show_export(report: "Exported", to: Path, things: str) -> None:

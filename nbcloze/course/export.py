@@ -22,11 +22,11 @@ from nbcloze.course.lms.receipts import read_receipts
 from nbcloze.course.lms.rosters import Roster, read_roster
 from nbcloze.course.lms.sheets import Sheet
 from nbcloze.course.lms.table import question_table
+from nbcloze.course.lms.teams import spellings_of
 from nbcloze.course.lms.totals import Exported
 from nbcloze.course.targets import check_target
 from nbcloze.errors import NbclozeError
 from nbcloze.files import replacing_file, write_whole
-from nbcloze.gradebook.groups import read_groups
 from nbcloze.observer import SILENT, Observer
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.standing import standings
@@ -105,8 +105,13 @@ def _enrol(assignment: Assignment, roster: Roster, report: Exported) -> None:
     book, register = assignment.course.gradebook, Register(assignment)
     with book.transaction() as session:
         receipts = read_receipts(session, assignment.name).values()
-    check_worksheet(roster, {each.participant for each in receipts} - {""}, assignment.name)
-    matches = register.match(roster.people.values())
+    roster = roster.with_groups_among([each.name for each in register.students.values()])
+    people = roster.people.values()
+    for group in register.take_out_groups(spellings_of({*roster.groups.values()} - {""}), people):
+        report.notes.append(f"{group} is a group. Collect the download again with this --roster.")
+    if not roster.groups:
+        check_worksheet(roster, {each.participant for each in receipts} - {""}, assignment.name)
+    matches = register.match(people)
     report.unfinished += matches.doubts.values()
     report.notes += matches.notes
     with book.transaction() as session:
@@ -172,12 +177,11 @@ def _feedback(
     for assignment in assignments:
         with assignment.course.gradebook.transaction() as session:
             receipts = read_receipts(session, assignment.name)
-            holders = read_groups(session, assignment.name)
         if any(receipt.address for receipt in receipts.values()):
             _need_one(assignments)  # the LMS takes a zip on each assignment's own page
         class_ = standings(assignment)
         update_feedback(class_, observer)  # staff may have marked since
-        files.update(feedback_files(class_, receipts, holders, report))
+        files.update(feedback_files(class_, receipts, report))
     if not files:
         advice = f" {report.unfinished[0]}." if report.unfinished else " Run `nbcloze grade` first."
         raise NbclozeError(f"There are no pages to hand back.{advice}")

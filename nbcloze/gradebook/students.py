@@ -1,17 +1,23 @@
 """Who is in the course."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, fields
 
 import sqlalchemy as sql
 from nbgrader import api
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.book import write_facts
+from nbcloze.gradebook.book import read_facts, write_facts
+from nbcloze.gradebook.groups import read_groups
+
+_OF_THE_WORK = ("result",)  # the kinds of fact that go wherever a submission goes
+_OF_THE_STUDENT = ("extension", "participant", "team")
 
 
 @dataclass(frozen=True)
 class Student:
+    """A row of nbgrader's table of students."""
+
     id: str
     first_name: str | None = None
     last_name: str | None = None
@@ -49,4 +55,51 @@ def drop_submission(session: Session, assignment: str, student: str) -> None:
             for row in (*notebook.grades, *notebook.comments, notebook):
                 session.delete(row)
         session.delete(submission)
-    write_facts(session, "result", assignment, {student: None})
+    for kind in _OF_THE_WORK:
+        write_facts(session, kind, assignment, {student: None})
+
+
+def give_submission(session: Session, assignment: str, student: str, to: str) -> None:
+    """With all its marks and comments, to a student who has none."""
+    submission = api.SubmittedAssignment.__table__
+    key = sql.select(api.Assignment.id).filter_by(name=assignment).scalar_subquery()
+    own = sql.update(submission).filter_by(assignment_id=key, student_id=student)
+    session.execute(own.values(student_id=to))
+    for kind in _OF_THE_WORK:
+        fact = read_facts(session, kind, assignment, student).get(student)
+        write_facts(session, kind, assignment, {student: None, to: fact})
+
+
+def read_marked(session: Session, assignment: str, only: str | None = None) -> set[str]:
+    """The students in whose submissions staff have entered a mark or a comment."""
+    submission, notebook = api.SubmittedAssignment, api.SubmittedNotebook
+    query = sql.select(submission.student_id).distinct()
+    query = query.join(api.Assignment, submission.assignment_id == api.Assignment.id)
+    query = query.join(notebook, notebook.assignment_id == submission.id)
+    query = query.where(api.Assignment.name == assignment)
+    if only is not None:
+        query = query.where(submission.student_id == only)
+    marks = query.join(api.Grade, api.Grade.notebook_id == notebook.id).where(
+        api.Grade.manual_score.is_not(None) | api.Grade.extra_credit.is_not(None)
+    )
+    comments = query.join(api.Comment, api.Comment.notebook_id == notebook.id).where(
+        api.Comment.manual_comment != ""
+    )
+    return {*session.scalars(marks), *session.scalars(comments)}
+
+
+def remove_unused(
+    session: Session, assignments: Collection[str], students: Collection[str]
+) -> set[str]:
+    """Those of `students` of whom the gradebook has nothing else. Returns who was removed."""
+    if not students:
+        return set()
+    unused = set(students) - set(session.scalars(sql.select(api.SubmittedAssignment.student_id)))
+    for assignment in assignments:
+        unused -= read_groups(session, assignment).keys()
+        for kind in (*_OF_THE_STUDENT, *_OF_THE_WORK):
+            unused -= read_facts(session, kind, assignment).keys()
+    for student in unused:
+        session.execute(sql.delete(api.Student.__table__).filter_by(id=student))
+    write_facts(session, "identity", "", dict.fromkeys(unused))
+    return unused

@@ -1,6 +1,7 @@
 """Downloads and rosters as each LMS makes them, for made-up students."""
 
 import csv
+import io
 import json
 import zipfile
 
@@ -61,3 +62,38 @@ def files_under(folder):
 def rows_of(path, separator=","):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file, delimiter=separator))
+
+
+def team_worksheet(teams, title="Group"):
+    """`teams` has each login's group. Participant ids count from 1, as groups' ids do."""
+    header = MOODLE_HEADER.replace("Status,", f"Status,{title},")
+    rows = [
+        f"Participant {number},Demo {login},{login}@example.edu,Submitted,{team},,10.00,Yes,"
+        '"Monday, March 4, 2024, 9:00 PM",-,'
+        for number, (login, team) in enumerate(teams.items(), 1)
+    ]
+    return "\n".join([header, *rows])
+
+
+def gradescope_export(*submissions):
+    """Each is a number, which is also its day, the submitters' logins, and the work."""
+    files, metadata = {}, ["---"]
+    for number, logins, work in submissions:
+        files[f"assignment_44_export/submission_{number}/hw.ipynb"] = work
+        metadata += [f"submission_{number}:", "  :submitters:"]
+        for login in logins:
+            metadata += [f"  - :name: Demo {login}", f"    :email: {login}@example.edu"]
+            metadata += [f"    :sid: 00{sum(login.encode())}"]
+        metadata += [f"  :created_at: 2024-03-{number:02} 10:00:00.000000000 -08:00"]
+        metadata += ["  :results: !ruby/hash:ActiveSupport::HashWithIndifferentAccess {}"]
+    return files | {"assignment_44_export/submission_metadata.yml": "\n".join(metadata)}
+
+
+def zipped(files):
+    return write_zip(io.BytesIO(), files).getvalue()
+
+
+def works(space, name="hw"):
+    """By student, the notebook that counts for them."""
+    handed_in = ((student, each.hand_in) for student, each in space.standings(name).items())
+    return {student: own and own.paths["hw.ipynb"].read_text() for student, own in handed_in}

@@ -61,6 +61,43 @@ def test_students_already_in_the_gradebook_are_found(course, student, details, p
     assert list(collect_zip(course, {path: "work"}, roster).changes) == [student]
 
 
+@pytest.mark.parametrize(
+    "path", ["demoann_40211_99_hw.ipynb", "40211-88310 - Ann Demo - Mar 4, 2024 926 PM/hw.ipynb"]
+)
+@pytest.mark.parametrize(
+    "roster",
+    ["username,student id,name\nann,40300,Ann Demo\nbob,40211,Bob Demo\n", "id\n40211\n"],
+    ids=["number", "id"],
+)
+def test_an_lms_id_is_not_a_student_number(course, path, roster):
+    (student,) = collect_zip(course, {path: "work"}, roster).changes
+    assert student == "ann" if "ann" in roster else student.endswith("-40211")
+
+
+def test_a_few_lms_ids_may_equal_students_ids_by_chance(course):
+    add_student(course, "40211")
+    files = {f"demo{name}_{user}_9_hw.ipynb": name for name, user in (("a", 40211), ("b", 40212))}
+    assert list(collect_zip(course, files).changes) == ["demoa-40211", "demob-40212"]
+
+
+def test_canvass_ids_are_not_brightspaces(course):
+    collect_zip(course, {"40211-88310 - Bob Demo - Mar 4, 2024 926 PM/hw.ipynb": "bob's"})
+    assert collect_zip(course, {"demoann_40211_99_hw.ipynb": "ann's"}).changes == {
+        "demoann-40211": "new"
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "student"), [("Ann B. Smith", "asmith"), ("Al Smith", "asmith-2")]
+)
+@pytest.mark.parametrize("columns", [("username", "email"), ("email", "username")])
+def test_half_an_email_is_a_login_only_if_the_names_agree(course, columns, name, student):
+    ids = {"username": "asmith", "email": "asmith@example.edu"}
+    first, second = (f"{column},name\n{ids[column]}," for column in columns)
+    collect_zip(course, {"bo/hw.ipynb": "work"}, f"{first}Ann Smith\n")
+    assert collect_zip(course, {"bo/hw.ipynb": "work"}, f"{second}{name}\n").absent == [student]
+
+
 def test_a_name_does_not_outweigh_another_lms_id(course):
     add_student(course, "s1", first_name="Ada", last_name="Okafor", lms_user_id="1")
     files = {"okaforada_48213_1_hw.ipynb": "one", "okaforada_48214_2_hw.ipynb": "two"}
@@ -105,10 +142,13 @@ def test_work_given_to_a_namesake_is_taken_back_with_its_marks(course):
     files = {in_moodle(ADA, 8): course.work()}
     collect_zip(course, files)
     course.grade()
+    course.mark("a", "why", 4)
     result = collect_zip(course, files, worksheet((7, ADA, "a@x.edu"), (8, ADA, "b@x.edu")))
     assert "The work collected as a's is b's" in result.notes[0]
+    course.grade()
     states = {student: each.state for student, each in course.standings().items()}
-    assert states == {"a": "absent", "b": "out of date"}
+    assert states == {"a": "absent", "b": "graded"}
+    assert course.standings()["b"].score == 9
     assert not (course.root / "feedback/a/hw").exists()
 
 

@@ -1,16 +1,18 @@
 from datetime import datetime
+from io import BytesIO
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbcloze.course.lms.names import Context, read_names
+from nbcloze.course.lms.labels import Context
+from nbcloze.course.lms.names import read_names
 from nbcloze.course.lms.people import Lms, Person, safe_id
 
 CONTEXT = Context("hw", notebooks=["hw"], other_assignments=["hw2"])
-ADA_IN_CANVAS = Person(user="48213", run_together="okaforada")
+ADA_IN_CANVAS = Person(user="48213", lms=Lms.CANVAS, run_together="okaforada")
 ADA_IN_MOODLE = Person("Ada Okafor", participant="731904")
-ADA_IN_BRIGHTSPACE = Person("Ada Okafor", user="40211")
+ADA_IN_BRIGHTSPACE = Person("Ada Okafor", user="40211", lms=Lms.BRIGHTSPACE)
 
 
 def read(path, context=CONTEXT):
@@ -53,6 +55,54 @@ def read(path, context=CONTEXT):
 def test_each_lms_is_recognised_inside_any_folders(wrapper, lms, path, sender):
     found, label = read(wrapper + path)
     assert (found, label.sender, label.file) == (lms, sender, "hw1.ipynb")
+
+
+@pytest.mark.parametrize("name", ["Ada Okafor", "May Lee", "Ada May", "Mary-Jane Ng - Sample"])
+@pytest.mark.parametrize("number", ["", "1234567"])
+@pytest.mark.parametrize("dash", [" - ", "- "])
+def test_brightspaces_other_forms(name, number, dash):
+    head = " - ".join(filter(None, ["40211-88310", number, name]))
+    _, label = read(f"{head}{dash}Mar 4, 2024 926 PM - hw - May 2024 101 - v2.ipynb")
+    assert (label.sender.name, label.sender.number, label.sender.user) == (name, number, "40211")
+    assert (label.time, label.file) == (
+        datetime(2024, 3, 4, 21, 26),
+        "hw - May 2024 101 - v2.ipynb",
+    )
+
+
+@pytest.mark.parametrize(
+    "date",
+    ["2027_03_04", "2027_11_14", "2027_11_14_15_30", "14_11_2027", "20271114_1530", "2027-11-14"],
+)
+@pytest.mark.parametrize("name", ["ada_{}", "ada_{}_hw", "hw_ada_{}", "ada_hw_{}"])
+def test_a_date_in_a_name_is_no_id(name, date):
+    lms, label = read(f"{name.format(date)}.ipynb")
+    assert (lms, label.sender, label.file) == (Lms.PLAIN, Person(folder="ada"), "hw.ipynb")
+
+
+@pytest.mark.parametrize(
+    ("paths", "senders"),
+    [
+        (["sec1/ada.ipynb", "Section B/bo/hw.ipynb", "cy.ipynb"], ["ada", "bo", "cy"]),
+        (["mon/ada/hw.ipynb", "mon/bo/hw.ipynb", "tue/cy/hw.ipynb"], ["ada", "bo", "cy"]),
+        (["mon/known.ipynb", "labib/final.ipynb"], ["known", "labib"]),
+        (["ada/v1/hw.ipynb", "ada/v2/hw.ipynb", "bo/hw.ipynb"], ["ada", "ada", "bo"]),
+        (["ada/draft.ipynb", "ada/final.ipynb", "bo/Untitled.ipynb"], ["ada", "ada", "bo"]),
+        (["known/v1/hw.ipynb", "known/v2/hw.ipynb"], ["known", "known"]),
+        (["ada/hw.ipynb", "ada/x/a_1_2_b.png", "ada/x/a_1_3_b.png"], ["ada", "ada", "ada"]),
+        (["hw.ipynb", "data/table.csv"], [None, None]),
+        (["sec1/ada/hw.ipynb", "sec2/ada/hw.ipynb", "sec2/bo/hw.ipynb"], [None, None, "bo"]),
+    ],
+)
+def test_folders_around_students_are_no_students(paths, senders):
+    _, labels = read_names(paths, Context("hw", ["hw"], ids={"known"}))
+    assert [labels[path].sender.folder if path in labels else None for path in paths] == senders
+
+
+def test_each_section_of_a_download_is_read():
+    paths = ["a/okaforada_48213_99_hw.ipynb", "b/late/lindbo_48377_98_hw.ipynb", "notes.txt"]
+    lms, labels = read_names(paths, CONTEXT)
+    assert (lms, [each.sender.user for each in labels.values()]) == (Lms.CANVAS, ["48213", "48377"])
 
 
 @pytest.mark.parametrize(("clock", "hour"), [("926 PM", 21), ("1226 AM", 0), ("1226 PM", 12)])
@@ -98,7 +148,7 @@ def test_a_number_in_a_canvas_name_is_not_the_user():
 
 def test_a_blackboard_receipt_settles_a_login_with_an_underscore():
     stem = "Homework_a_okafor_attempt_2024-03-04-20-30-10"
-    context = Context("hw", first_line=lambda path: "Name: Ada Okafor (a_okafor)")
+    context = Context("hw", open=lambda path: BytesIO(b"Name: Ada Okafor (a_okafor)\n"))
     _, labels = read_names([f"{stem}.txt", f"{stem}_hw.ipynb"], context)
     assert {label.sender for label in labels.values()} == {Person("Ada Okafor", login="a_okafor")}
 
@@ -124,6 +174,7 @@ def test_moodle_names_are_read_back(name, number, file):
 
 PIECES = ["_", "/", "1", "48213", " - ", "-", "anon", "LATE", "ada", ".ipynb", ".txt", "hw", "²"]
 PIECES += ["_assignsubmission_file", "_attempt_2024-13-04-20-30-10", "Mar 4, 2024 926 PM"]
+PIECES += ["submission_1", "sec1", "_2027_03_04", ".zip"]
 
 
 @given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1, max_size=9).map("".join), max_size=4))

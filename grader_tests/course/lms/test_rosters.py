@@ -27,7 +27,9 @@ def people(text):
 
 def test_canvas_rows_that_are_no_students_are_skipped():
     assert [person.login for person in people(CANVAS)] == ["aokafor", "blindqvist", "cnunez"]
-    assert people(CANVAS)[0] == Person("Okafor, Ada", "aokafor", "S001", user="48213")
+    assert people(CANVAS)[0] == Person(
+        "Okafor, Ada", "aokafor", "S001", user="48213", lms=Lms.CANVAS
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])

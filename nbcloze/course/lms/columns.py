@@ -23,11 +23,12 @@ def grade_columns(roster: Roster) -> dict[Title, int]:
     if titles or roster.lms is not Lms.CANVAS:
         return titles
     # Canvas also takes a sheet made by hand, whose titles have no ids.
-    last_detail = max(roster.columns.values())
+    last_detail = max(at for kind, at in roster.columns.items() if kind != "group")
     return {
         Title(text, text): at
         for at, text in enumerate(texts)
-        if at > last_detail and text and not _COMPUTED.search(text)
+        if at > last_detail and at not in roster.columns.values()
+        if text and not _COMPUTED.search(text)
     }
 
 

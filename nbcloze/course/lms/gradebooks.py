@@ -62,7 +62,7 @@ def own_rows(roster: Roster, students: Mapping[Person, str], title: Title) -> di
     """Blackboard's or Brightspace's, as the teacher downloaded them."""
     header, at = roster.sheet.rows[roster.header], grade_columns(roster)[title]
     # Brightspace would take a name or an email for a grade.
-    kinds = ("number", "login") if roster.lms is Lms.BRIGHTSPACE else roster.columns
+    kinds = ["number", "login"] + ([] if roster.lms is Lms.BRIGHTSPACE else ["first", "last"])
     places = sorted({roster.columns[kind] for kind in kinds if kind in roster.columns})
     return {
         students[person]: Row(

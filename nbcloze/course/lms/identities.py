@@ -1,60 +1,33 @@
 """Which of the course's students a person is. What could be two of them is never guessed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, count
 from typing import Any
 
 from sqlalchemy.orm import Session
 
-from nbcloze.course.lms.people import Person, safe_id
+from nbcloze.course.lms.id_rules import (
+    BLIND,
+    BY_NAME,
+    LMS_ID_AS_ID,
+    RULES,
+    Rule,
+    ids_of,
+)
+from nbcloze.course.lms.people import Lms, Person, safe_id, squash
 from nbcloze.gradebook.book import read_facts, write_facts
 from nbcloze.gradebook.students import Student, read_students, write_students
 from nbcloze.records.assignment import Assignment
 
-_REMEMBERED = ("login", "number", "user", "folder", "run_together", "anonymous")
-
-
-@dataclass(frozen=True)
-class _Rule:
-    """A person is the student with whom they share a key, unless a veto's values differ."""
-
-    of_person: Callable[[Person], Iterable[str]]
-    of_student: Callable[[Student, Person], Iterable[str | None]]
-    vetoes: tuple[str, ...] = ()
-
-
-def _aliases(person: Person, *more: str | None) -> set[str]:
-    own = person.login, person.number, person.user, person.email, person.folder
-    return {alias.casefold() for alias in (*own, *more) if alias}
-
-
-_ANY_ID = ("user", "participant", "login", "email")
-_BY_NAME = _Rule(
-    lambda p: p.spellings,
-    lambda s, p: p.spellings if p.name else replace(p, folder=p.folder or s.id).spellings,
-    _ANY_ID,
-)
-_RULES = (  # the surest first
-    # Work that was marked blind stays where its marks are once the names are revealed.
-    _Rule(lambda p: [p.participant], lambda s, p: [p.participant * p.anonymous]),
-    _Rule(lambda p: [p.user], lambda s, p: [p.user or s.lms_user_id]),
-    _Rule(lambda p: [p.email.casefold()], lambda s, p: [p.email.casefold()], ("user",)),
-    _Rule(lambda p: [p.participant], lambda s, p: [p.participant]),
-    _Rule(lambda p: [p.login, p.folder], lambda s, p: [p.login, p.folder], ("user",)),
-    _Rule(lambda p: [p.login, p.folder], lambda s, p: [s.id], ("user", "login")),
-    _Rule(
-        lambda p: _aliases(p, p.email.partition("@")[0]),
-        lambda s, p: _aliases(p, s.id, s.lms_user_id),
-        _ANY_ID,
-    ),
-    _BY_NAME,
-)
+_REMEMBERED = ("login", "number", "user", "lms", "folder", "run_together", "anonymous")
 
 
 @dataclass
 class Matches:
+    """Which student each person of one roster or download is."""
+
     students: dict[Person, str] = field(default_factory=dict)
     doubts: dict[Person, str] = field(default_factory=dict)  # the cause and the fix
     notes: list[str] = field(default_factory=list)
@@ -83,20 +56,46 @@ class Register:
             for key, student in self.students.items()
         }
         self._remembered = dict(self.known)
+        self._groups: dict[str, str] = {}
         self._taken = {key.casefold() for key in self.students}
 
-    @property
-    def aliases(self) -> set[str]:
-        """Every id that anyone goes by, in lower case."""
-        everyone = self.students.items()
-        return {a for key, s in everyone for a in _aliases(self.known[key], key, s.lms_user_id)}
+    def ids_with(self, others: Iterable[Person]) -> set[str]:
+        """Every id that a student or any of `others` goes by, in lower case."""
+        own = (key for s in self.students.values() for key in (s.id, s.lms_user_id) if key)
+        everyone = chain(self.known.values(), others)
+        return set(map(str.casefold, own)).union(*map(ids_of, everyone))
+
+    def names_with(self, others: Iterable[Person]) -> set[str]:
+        """Every spelling of their names."""
+        named = (each for each in chain(self.known.values(), others) if each.name)
+        return {spelling for each in named for spelling in each.spellings} - {""}
 
     @property
     def canvas_users(self) -> dict[str, str]:
-        """By student, the LMS's id for each who has one of their own."""
-        ids = {k: p.user or self.students[k].lms_user_id or "" for k, p in self.known.items()}
+        """By student, Canvas's id for each who has one of their own."""
+        ids = {
+            key: person.user or self.students[key].lms_user_id or ""
+            for key, person in self.known.items()
+            if person.lms in (Lms.CANVAS, "")
+        }
         uses = Counter(ids.values())
         return {key: user for key, user in ids.items() if user.isdecimal() and uses[user] == 1}
+
+    def take_out_groups(
+        self, names: Mapping[str, str], listed: Collection[Person]
+    ) -> dict[str, str]:
+        """The students who turn out to be groups, each with the group's name.
+
+        They were collected before any roster named the groups. `names` is by squashed spelling.
+        """
+        people = {squash(key) for person in listed for key in ids_of(person) | person.spellings}
+        for key, known in self.known.items():
+            spelling = squash(self.students[key].name)
+            is_person = known.email or known.number or spelling in people
+            if spelling in names and not is_person:
+                self._groups[key] = names[spelling]
+                self.known[key] = replace(known, participant="")  # it was the group's id
+        return self._groups
 
     def match(self, people: Iterable[Person], doubts: Mapping[Person, str] = {}) -> Matches:
         """`people` are all different people. Those who match nobody become new students.
@@ -105,8 +104,9 @@ class Register:
         """
         people = list(dict.fromkeys(people))
         found = Matches(doubts=dict(_sharing_an_id(people, doubts)))
-        for rule in _RULES:
-            self._apply(rule, _undecided(people, found), found)
+        for rule in RULES:
+            if rule is not LMS_ID_AS_ID or self._are_named_by_lms_id(people):
+                self._apply(rule, _undecided(people, found), found)
         found.new = _undecided(people, found)
         namesakes = Counter(person.name.casefold() for person in found.new)
         for person in found.new:
@@ -124,18 +124,19 @@ class Register:
         participants = {key: person.participant or None for key, person in changed.items()}
         write_facts(session, "participant", self._assignment, participants)
 
-    def _apply(self, rule: _Rule, people: list[Person], found: Matches) -> None:
+    def _apply(self, rule: Rule, people: list[Person], found: Matches) -> None:
         index = defaultdict(set)
-        for student in self.students.keys() - set(found.students.values()) if people else ():
+        free = self.students.keys() - set(found.students.values()) - self._groups.keys()
+        for student in free if people else ():
             known = self.known[student]
-            if rule is _RULES[0] or not known.anonymous:
+            if rule is BLIND or not known.anonymous:
                 for key in filter(None, rule.of_student(self.students[student], known)):
                     index[key].add(student)
         candidates = {
             person: sorted(
                 student
                 for student in set[str]().union(*(index[key] for key in rule.of_person(person)))
-                if not self._differs(person, student, rule)
+                if not rule.forbids(person, self.students[student], self.known[student])
             )
             for person in people
         }
@@ -143,17 +144,15 @@ class Register:
         for person, students in candidates.items():
             if len(students) == 1 and claims[students[0]] == 1:
                 found.students[person] = students[0]
-                if rule is _BY_NAME:
+                if rule is BY_NAME:
                     found.notes.append(f"{person} was matched to {students[0]} by name alone.")
             elif students:
                 found.doubts[person] = _doubt(person, students)
 
-    def _differs(self, person: Person, student: str, rule: _Rule) -> bool:
-        known = self.known[student]
-        if rule is _BY_NAME:  # other rules outweigh an id that some other tool may have put there
-            known = replace(known, user=known.user or self.students[student].lms_user_id or "")
-        pairs = ((getattr(person, name), getattr(known, name)) for name in rule.vetoes)
-        return any(one and other and one.casefold() != other.casefold() for one, other in pairs)
+    def _are_named_by_lms_id(self, people: Sequence[Person]) -> bool:
+        """A few of an LMS's ids can equal student numbers by chance, but not most of them."""
+        users = [person.user for person in people if person.user]
+        return 2 * sum(user in self.students for user in users) > len(users)
 
     def _add(self, person: Person, has_namesake: bool) -> str:
         if person.anonymous:
@@ -186,6 +185,8 @@ class Register:
         said: dict[str, Any] = {name: value for name, value in asdict(person).items() if value}
         said.update(name=known.name or person.name, email=known.email or person.email)
         said["anonymous"] = False
+        if person.user and person.user != known.user:
+            said["lms"] = person.lms
         self.known[key] = replace(known, **said)
 
 

@@ -22,7 +22,6 @@ _ZIPPED_PAGES = "nbcloze-feedback/"
 def feedback_files(
     class_: Sequence[Standing],
     receipts: Mapping[str, Receipt],
-    holders: Mapping[str, str],
     report: Exported,
 ) -> Iterator[tuple[str, Content]]:
     """Each file with its name in the zip. With no receipts, it has a folder for each student."""
@@ -34,7 +33,6 @@ def feedback_files(
         folder = each.assignment.folder("feedback", student)
         pages = [folder / f"{name}.html" for name in each.structure.notebooks]
         receipt = receipts.get(student, Receipt())
-        holders_receipt = receipts.get(holders.get(student, ""), Receipt())
         if each.state is State.ABSENT:
             report.absent.append(student)
             continue
@@ -43,7 +41,7 @@ def feedback_files(
             continue
         if not lms:
             yield from ((f"{student}/{each.assignment.name}/{p.name}", p.read_bytes) for p in pages)
-        elif holders_receipt.reaches_group:
+        elif not each.is_holder and receipts.get(each.holder, Receipt()).reaches_group:
             pass  # the LMS hands the holder's file to every member
         elif files := _answer(each, receipt, pages):
             yield from files.items()

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 _LONGEST_ID = 56  # letters of up to four bytes each, in a folder's name
@@ -11,16 +11,19 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNOREC
 
 
 class Lms(StrEnum):
+    """Where a download or a roster comes from."""
+
     CANVAS = "Canvas"
     MOODLE = "Moodle"
     BLACKBOARD = "Blackboard"
     BRIGHTSPACE = "Brightspace"
+    GRADESCOPE = "Gradescope"
     PLAIN = "plain"
 
 
 @dataclass(frozen=True)
 class Person:
-    """Whatever the source does not say is empty."""
+    """Someone as a roster or a download names them. Whatever it does not say is empty."""
 
     name: str = ""  # "Ada Okafor" or "Okafor, Ada"
     login: str = ""
@@ -31,6 +34,7 @@ class Person:
     folder: str = ""  # in a plain download. It may be any of the above.
     run_together: str = ""  # a name as in Canvas's downloads: "okaforada"
     anonymous: bool = False
+    lms: str = ""  # the one that gave `user`, if that is known
 
     def __str__(self) -> str:
         called = self.name or self.run_together or self.folder or "anonymous" * self.anonymous
@@ -50,6 +54,14 @@ class Person:
         first, last = self.first_and_last
         return set(map(squash, (first + last, last + first, self.folder, self.run_together)))
 
+    def has_another_name_than(self, other: "Person") -> bool:
+        """Only if both have one. A middle name more, or another order, is no difference."""
+        if not all(each.name or each.run_together for each in (self, other)):
+            return False
+        mine, theirs = (replace(each, folder="").spellings - {""} for each in (self, other))
+        fewer, more = sorted((set(words(self.name)), set(words(other.name))), key=len)
+        return mine.isdisjoint(theirs) and not (fewer and fewer <= more)
+
     @property
     def is_test_student(self) -> bool:
         """The account that Canvas makes for its Student View."""
@@ -59,6 +71,10 @@ class Person:
 def squash(text: str) -> str:
     """Its letters and digits, for comparing names and titles."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
 
 
 def safe_id(text: str) -> str:

@@ -25,6 +25,7 @@ class Receipt:
     address: str = ""  # how a feedback file's name must begin
     upload: str = ""  # the name of the file at that address
     reaches_group: bool = False  # the LMS hands what is sent there to every member
+    group: str = ""  # for which it was handed in
     seen: Sequence[Sequence[str]] = ()  # the content and timestamp of each attempt that was stored
     pending: bool = False  # the files may not be in place yet
 
@@ -37,12 +38,25 @@ class Receipt:
 
     def outdates(self, other: "Receipt", calendar: Calendar) -> bool:
         """By the best evidence that both have. With none, what is collected last counts."""
+        if self.is_later_than(other, calendar):
+            return True
+        if other.is_later_than(self, calendar):
+            return False
+        return self.has_seen(other) or list(self.modified) > list(other.modified)
+
+    def is_later_than(self, other: "Receipt", calendar: Calendar) -> bool:
+        """By what the LMS says of both."""
         if self.serial and other.serial and self.serial != other.serial:
             return self.serial > other.serial
         mine, theirs = self._time(calendar), other._time(calendar)
-        if mine and theirs and mine != theirs:
-            return mine > theirs
-        return self.has_seen(other) or list(self.modified) > list(other.modified)
+        return mine is not None and theirs is not None and mine > theirs
+
+    def of_group(self, name: str) -> "Receipt":
+        return replace(self, group=name, participant="", reaches_group=bool(self.address))
+
+    def unaddressed(self) -> "Receipt":
+        """For storing under another member than the one who sent it."""
+        return replace(self, participant="", address="", upload="")
 
     def answered_like(self, other: "Receipt") -> "Receipt":
         """Work that came by mail is still returned through the LMS."""

@@ -1,8 +1,8 @@
 """Who is in an LMS's gradebook, a Moodle grading worksheet or a plain class list."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from nbcloze.course.lms.titles import read_title
 from nbcloze.errors import UnreadableError
 
 _TITLE_ROWS = 30  # that may stand above the header
+_NO_GROUP = ("", "na", "nan", "none", "nogroup", "individual", "solo")
 _SHORTEST_WORD = 9  # for "Participant". A login such as student7 has fewer letters.
 _PARTICIPANT = re.compile(r"\D*[^\W\d]\D*(\d+)")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
@@ -20,12 +21,14 @@ _EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 _PLAIN = {
     "login": "username login loginid sisloginid netid userid id studentid",
     "number": "studentid studentnumber idnumber orgdefinedid sisuserid id",
-    "user": "lmsuserid canvasid",
+    "user": "lmsuserid canvasid canvasuserid",
     "email": "email emailaddress mail",
     "name": "fullname name studentname student",
     "first": "firstname givenname forename first",
     "last": "lastname familyname surname last",
+    "folder": "githubusername github",
 }
+_GROUP = {"group": "group groupname team teamname"}  # in a roster of any kind
 _CANVAS = {
     "name": "student",
     "first": "firstname",
@@ -75,6 +78,25 @@ class Roster:
         people = ((row, self._person(row)) for row in self.body)
         return {row: person for row, person in people if person and not person.is_test_student}
 
+    @cached_property
+    def groups(self) -> dict[Person, str]:
+        """Each person's, or "" for none. It is empty unless there is a column for them."""
+        rows = self.people.items() if "group" in self.columns else ()
+        groups = {person: " ".join(self.cell(row, "group").split()) for row, person in rows}
+        return {p: "" if squash(name) in _NO_GROUP else name for p, name in groups.items()}
+
+    def with_groups_among(self, names: Collection[str]) -> "Roster":
+        """A translated worksheet's column of groups is the one that has some folder's name."""
+        if self.lms is not Lms.MOODLE or "group" in self.columns:
+            return self
+        people = {spelling for person in self.people.values() for spelling in person.spellings}
+        wanted = set(map(squash, names)) - people - {""}
+        for at in range(self.columns.get("grade", 0)):
+            is_free = at not in self.columns.values()
+            if is_free and any(squash(self.sheet.cell(row, at)) in wanted for row in self.people):
+                return replace(self, columns={**self.columns, "group": at})
+        return self
+
     def _person(self, row: int) -> Person | None:
         said = {name: " ".join(self.cell(row, name).split()) for name in (*_PLAIN, "participant")}
         first, last, name = said.pop("first"), said.pop("last"), said.pop("name")
@@ -92,7 +114,7 @@ class Roster:
             said["participant"] = participant[1]
             if not said["email"] and (not name or name.endswith(participant[1])):
                 return Person(participant=participant[1], anonymous=True)
-        return Person(name, **said, anonymous=False)
+        return Person(name, **said, anonymous=False, lms=self.lms if self.lms is Lms.CANVAS else "")
 
 
 def read_roster(path: Path) -> Roster:
@@ -114,7 +136,8 @@ def parse_roster(text: str) -> Roster:
     if not roster.people:
         raise UnreadableError("it lists no students")
     _check_distinct(roster)
-    return roster
+    titles = [squash(title) for title in roster.sheet.rows[roster.header]]
+    return replace(roster, columns={**roster.columns, **_find(_GROUP, titles)})
 
 
 def _readings(sheet: Sheet) -> Iterator[Roster]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from nbcloze.course.lms.people import Lms, squash
+from nbcloze.course.lms.people import Lms, squash, words
 
 _PATTERNS = {
     # Homework 1 (55120)
@@ -33,14 +33,10 @@ class Title:
         return squash(self.name) == squash(name)
 
     def mentions(self, name: str) -> bool:
-        return f" {_words(name)} " in f" {_words(self.name)} "
+        return f" {' '.join(words(name))} " in f" {' '.join(words(self.name))} "
 
 
 def read_title(lms: Lms, text: str) -> Title | None:
     """None unless it is written as the LMS writes a column that takes grades."""
     parts = _PATTERNS[lms].fullmatch(text.strip())
     return Title(parts[0], **parts.groupdict("")) if parts else None
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
