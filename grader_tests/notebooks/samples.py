@@ -18,6 +18,7 @@ from grader_tests.courses import (
 )
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.course import Course
+from nbcloze.records.masters import load_master
 
 SHIPPED = ("penguins", "classifiers", "kmeans", "logistic")
 
@@ -104,7 +105,8 @@ def master_of(cells):
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder, "course"))
         workspace.write_master(cells)
-        return workspace.assignment().masters[0]
+        assignment = workspace.assignment()
+        return load_master(assignment.course, "hw", assignment.notebooks["hw"], mend=False)
 
 
 @cache

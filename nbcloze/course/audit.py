@@ -15,6 +15,7 @@ from nbcloze.records.assignment import Assignment
 def audit(
     assignment: Assignment, executor: Executor, observer: Observer = SILENT
 ) -> Iterator[tuple[Master, list[Result]]]:
+    assignment.check_masters()
     assignment.check_files()
     for master in assignment.masters:
         with closing(start_marker(assignment, master, executor)) as marker:

@@ -17,6 +17,7 @@ class LineError(MasterError):
 
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(f"line {line}: {problem}")
+        self.line = line
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,18 @@ class Markers:
     def __iter__(self) -> Iterator[Region]:
         return iter((self.solution, self.hidden, self.scheme))
 
+    def meant_by(self, line: str) -> str | None:
+        """The marker that is on a line, or else the one that the line misspells."""
+        known = [marker for region in self for marker in (region.begin, region.end)]
+        exact = [marker for marker in known if marker in line]
+        misspelt = (marker for marker in known if len(line) < 200 and _resembles(line, marker))
+        return exact[0] if exact else next(misspelt, None)
+
     def check(self, source: str) -> None:
         """Refuse markers that are misspelt, unbalanced or overlapping."""
-        known = [marker for region in self for marker in (region.begin, region.end)]
         for number, line in enumerate(source.split("\n"), 1):
-            if len(line) < 200 and not any(marker in line for marker in known):
-                for marker in known:
-                    if _resembles(line, marker):
-                        raise LineError(number, f"{line.strip()!r} looks like a misspelt {marker}")
+            if (marker := self.meant_by(line)) and marker not in line:
+                raise LineError(number, f"{line.strip()!r} looks like a misspelt {marker}")
         seen: set[int] = set()
         for region in self:
             if shared := seen & region.lines(source):

@@ -96,10 +96,12 @@ class Master:
     parts: tuple[str, ...]
     release: Node
     markers: Markers
+    chosen_kernel: str = ""  # by the course's settings
 
     @property
     def kernel(self) -> str:
-        return str(self.release["metadata"].get("kernelspec", {}).get("name") or "python3")
+        own = self.release["metadata"].get("kernelspec", {}).get("name")
+        return self.chosen_kernel or str(own or "python3")
 
     @property
     def is_python(self) -> bool:
@@ -189,8 +191,10 @@ def cell_name(cell: Node, index: int) -> str:
 def check_cells(name: str, cells: Sequence[Node], markers: Markers) -> None:
     """Refuse a master that could release a secret, naming the cell and line."""
     for index, cell in enumerate(cells):
+        if role_of(cell) is not Role.FREE and not _nbgrader(cell).get("grade_id"):
+            raise MasterError(f"{name}, {cell_name(cell, index)}: it has a type but no id")
         try:
-            _check_cell(cell, markers)
+            check_cell(cell, markers)
         except LineError as error:
             raise MasterError(f"{name}, {cell_name(cell, index)}, {error}") from None
     uses = Counter(_nbgrader(cell).get("grade_id") for cell in cells if role_of(cell) != Role.FREE)
@@ -199,7 +203,7 @@ def check_cells(name: str, cells: Sequence[Node], markers: Markers) -> None:
             raise MasterError(f"{name}: {count} cells have the id {grade_id!r}. Give each its own.")
 
 
-def _check_cell(cell: Node, markers: Markers) -> None:
+def check_cell(cell: Node, markers: Markers) -> None:
     source, tags = cell["source"], _nbgrader(cell)
     markers.check(source)
     for region, allowed, home in (
@@ -211,8 +215,6 @@ def _check_cell(cell: Node, markers: Markers) -> None:
             raise LineError(
                 spans[0].start, f"{region.begin} belongs in {home}; set the cell's type"
             )
-    if role_of(cell) is not Role.FREE and not tags.get("grade_id"):
-        raise LineError(1, "this cell has a type but no id")
     if role_of(cell) is Role.ANSWER:
         cloze_of(cell, markers)
     elif cell["cell_type"] == "code":

@@ -16,7 +16,7 @@ from nbgrader.converters import NbGraderException
 from nbcloze.course.feedback import page_html, read_graded
 from nbcloze.course.grade import prepare, store
 from nbcloze.course.grader import Grader
-from nbcloze.course.release import check_runs, release_text
+from nbcloze.course.release import check_runs, other_files, release_text
 from nbcloze.course.running import master_engine, student_engine
 from nbcloze.errors import NbclozeError
 from nbcloze.files import copy_into, remove_tree
@@ -80,9 +80,10 @@ class _Adapter(Exporter):
 class ReleaseExporter(_Adapter):
     def begin(self) -> None:
         for assignment in self.assignments.values():
-            assignment.check_files()
+            assignment.check_masters()
             with closing(master_engine(self.course)) as executor:
-                check_runs(assignment, executor)
+                check_runs(assignment, executor, self.observer)
+            assignment.check_files()
         for assignment in () if self.converter.no_database else self.assignments.values():
             with self.course.locked(self.observer.say):
                 prepare(assignment, self.observer)
@@ -92,8 +93,10 @@ class ReleaseExporter(_Adapter):
         folder = assignment.folder("release")
         for path in [path for path in folder.rglob("*") if self.course.is_ignored(path.name)]:
             remove_tree(path) if path.is_dir() else path.unlink(missing_ok=True)
-        missed = [name for name in assignment.files if not (folder / name).exists()]
-        copy_into(folder, {name: assignment.files[name].content for name in missed})
+        for name in assignment.outputs:
+            (folder / name).unlink(missing_ok=True)
+        files = other_files(assignment)
+        copy_into(folder, {name: files[name] for name in files if not (folder / name).exists()})
         return release_text(next(each for each in assignment.masters if each.name == notebook))
 
 

@@ -35,6 +35,10 @@ def member_name(member: zipfile.ZipInfo) -> str:
     return "/".join(PureWindowsPath(member.filename).parts)  # either kind of slash
 
 
+def is_locked(member: zipfile.ZipInfo) -> bool:
+    return bool(member.flag_bits & _ENCRYPTED)
+
+
 def member_fault(member: zipfile.ZipInfo) -> str | None:
     """Why it must not be unpacked."""
     path = PureWindowsPath(member.filename)
@@ -42,6 +46,6 @@ def member_fault(member: zipfile.ZipInfo) -> str | None:
         return "its path leads out of the zip"
     if stat.S_ISLNK(member.external_attr >> 16):
         return "it is a link"
-    if member.flag_bits & _ENCRYPTED:
+    if is_locked(member):
         return "it is locked with a password"
     return None

@@ -1,16 +1,12 @@
 """A student's folder in `submitted/`, which is only ever read."""
 
 import json
-import zipfile
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from nbcloze.errors import UnreadableError
-from nbcloze.execution.interface import File
 from nbcloze.files import digest
 from nbcloze.kernel.spec import MEGABYTE
-from nbcloze.records.archives import member_fault, member_name, open_archive
 from nbcloze.records.assignment import Assignment
 
 TIMESTAMP = "timestamp.txt"
@@ -61,24 +57,3 @@ class HandIn:
     @property
     def receipts(self) -> dict[str, Path]:
         return {name: self.paths[name] for name in RECEIPTS if name in self.paths}
-
-    def work(self, *, unpack: bool) -> Iterator[tuple[str, File | str]]:
-        """Each file, or why it cannot be had. With `unpack`, a zip gives its members instead."""
-        for name, path in self.paths.items():
-            if name in RECEIPTS:
-                continue
-            if unpack and path.suffix.lower() in (".zip", ".ipynb") and zipfile.is_zipfile(path):
-                try:
-                    yield from self._members(name, path)
-                except UnreadableError as error:
-                    yield name, str(error)
-            else:
-                yield name, File(path)
-
-    def _members(self, name: str, path: Path) -> Iterator[tuple[str, File | str]]:
-        is_ignored = self.assignment.course.is_ignored
-        with open_archive(path, most_mb=MAX_MB, most_files=MAX_FILES) as archive:
-            for member in archive.infolist():
-                inner = member_name(member)
-                if not member.is_dir() and not any(map(is_ignored, inner.split("/"))):
-                    yield f"{name}/{inner}", member_fault(member) or File(archive.read(member))

@@ -1,8 +1,10 @@
 """From a file in `source/` to a `Master`, by the course's own nbgrader steps."""
 
 import copy
+import logging
 from collections import Counter
-from contextlib import chdir
+from contextlib import chdir, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -10,26 +12,29 @@ from urllib.parse import unquote
 import nbformat
 from nbformat import NotebookNode
 from nbgrader import preprocessors as stock
-from nbgrader.converters import GenerateAssignment
+from nbgrader.converters import Autograde, GenerateAssignment
 from nbgrader.nbgraderformat import MetadataValidator, SchemaTooNewError, SchemaTooOldError
 from traitlets.config import Config
 
 from nbcloze.errors import MasterError, UnreadableError
 from nbcloze.files import digest
 from nbcloze.notebooks.blanks import guard_source
-from nbcloze.notebooks.markers import Markers, Region
+from nbcloze.notebooks.markers import LineError, Markers, Region
 from nbcloze.notebooks.master import (
     GUARD_ID,
     Master,
     Role,
     build_master,
     cell_name,
+    check_cell,
     check_cells,
     cloze_of,
     role_of,
     stamp,
 )
+from nbcloze.notebooks.mending import mended
 from nbcloze.notebooks.reading import read_json
+from nbcloze.notebooks.solutions import cells_in
 from nbcloze.records.course import Course
 from nbcloze.records.steps import resources_for, run_step, steps_of
 
@@ -45,7 +50,13 @@ def markers_of(config: Config) -> Markers:
     )
 
 
-def load_master(course: Course, assignment: str, path: Path) -> Master:
+def chosen_kernel(config: Config) -> str:
+    """`c.Execute.kernel_name`, as `nbgrader autograde` reads it. It overrides a master's own."""
+    return str(stock.Execute(parent=Autograde(config=config)).kernel_name)
+
+
+def load_master(course: Course, assignment: str, path: Path, *, mend: bool) -> Master:
+    """With `mend`, a slip in a marker is logged and put right. Without, it is refused."""
     markers = markers_of(course.config)
     notebook = solved = _read(path)
     resources = resources_for(course, assignment, ".", path)
@@ -55,6 +66,8 @@ def load_master(course: Course, assignment: str, path: Path) -> Master:
         for step in steps_of(converter.preprocessors, course.config):
             if isinstance(step, stock.ClearSolutions):
                 _give_ids(notebook)  # a header has joined it
+                if mend:
+                    _mend(notebook, course.folder("release", assignment) / path.name, markers)
                 _check(path.stem, notebook, markers)
                 solved = copy.deepcopy(notebook)
                 notebook, resources = run_step(step, notebook, resources, MasterError)
@@ -69,7 +82,7 @@ def load_master(course: Course, assignment: str, path: Path) -> Master:
                 f"{master.name}, {cell.name}: a secret would be released. "
                 "The course's settings switch off a step that removes it."
             )
-    return master
+    return replace(master, chosen_kernel=chosen_kernel(course.config))
 
 
 def _read(path: Path) -> NotebookNode:
@@ -98,6 +111,28 @@ def _give_ids(notebook: NotebookNode) -> None:
                 uses[name] += 1
                 cell.id = digest(f"{uses[name]} {name}".encode(errors="replace"))[:8]
         taken.add(cell.id)
+
+
+def _mend(notebook: NotebookNode, last_release: Path, markers: Markers) -> None:
+    for index, cell in enumerate(notebook.cells):
+        try:
+            check_cell(cell, markers)
+        except LineError as slip:
+            logging.getLogger(__name__).warning(
+                "%s, %s, %s. Grading goes on, but it cannot be released until that is fixed.",
+                *(last_release.stem, cell_name(cell, index), slip),
+            )
+            cell.source = mended(cell, markers, _lines_as_released(cell, last_release))
+
+
+def _lines_as_released(cell: NotebookNode, release: Path) -> list[str]:
+    grade_id = cell.metadata.get("nbgrader", {}).get("grade_id")
+    with suppress(FileNotFoundError, UnreadableError):
+        for other in cells_in(release.read_bytes()):
+            other_id = other["metadata"].get("nbgrader", {}).get("grade_id")
+            if other.get("id") == cell.id or (grade_id and grade_id == other_id):
+                return str(other["source"]).split("\n")
+    return []
 
 
 def _check(name: str, notebook: NotebookNode, markers: Markers) -> None:
