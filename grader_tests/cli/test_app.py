@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from grader_tests.courses import REPOSITORY, code, small_master
+from grader_tests.courses import REPOSITORY, check, small_master
 from nbcloze.errors import NbclozeError
 from nbcloze.records.course import Course
 
@@ -32,8 +32,8 @@ def test_one_broken_master_does_not_stop_the_other_assignments(small):
     small.write_master(small_master(), name="a")
     small.hand_in("student", small.work("a"), name="a")
     small.hand_in("student", small.work())
-    small.write_master([code("### BEGIN SOLUTION")], name="a")
-    assert "a, cell 1, line 1" in small.run("nbcloze", "grade", expect=1)
+    small.write_master([check("odd", "assert (")], name="a")
+    assert "a, cell 'odd'" in small.run("nbcloze", "grade", expect=1)
     assert small.standings()["student"].score == 5
 
 

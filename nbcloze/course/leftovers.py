@@ -10,12 +10,13 @@ from dataclasses import dataclass
 
 from nbcloze.execution.interface import Ending, Executor, File, Program, Step
 from nbcloze.notebooks.master import GUARD_ID, Master, Role
+from nbcloze.notebooks.python import without_comments
 from nbcloze.records.assignment import Assignment
 
 # Most masters write nothing, and are spared the run.
 _MAY_WRITE = re.compile(
-    r"open\b|write|save|dump|export|shutil|connect|subprocess|system|touch|tofile|File\b|^\s*[!%]{1,2}"
-    r"(?!matplotlib)|\.to_(?!numpy|list|dict|frame|datetime|numeric)",
+    r"open\b|write\w*\(|save|dump|out_file|shutil|connect|subprocess|system|touch|tofile|File\b"
+    r"|^\s*[!%](?!matplotlib)|\.to_(?!numpy|list|dict|frame|datetime|numeric)",
     re.MULTILINE,
 )
 # These run in the kernel, where the master may rebind any name and change the working folder.
@@ -40,9 +41,7 @@ class _Run:
 def written_files(assignment: Assignment, executor: Executor) -> set[str]:
     """Those that the masters make from nothing. A file that they read and then change is data."""
     files = assignment.source_files
-    code = [
-        cell.source for each in assignment.masters for cell in each.cells if cell.kind == "code"
-    ]
+    code = [without_comments(each) for master in assignment.masters for each in _code(master)]
     if not any(map(_MAY_WRITE.search, code)) and not any(name.endswith(".py") for name in files):
         return set()
     first = _run(assignment, executor, without=())
@@ -62,11 +61,14 @@ def _run(assignment: Assignment, executor: Executor, *, without: Collection[str]
     files |= {path.name: File(path) for path in assignment.notebooks.values()}
     run = _Run(set(), set())
     for master in (each for each in assignment.masters if each.is_python):
-        cells = [cell for cell in master.cells if cell.kind == "code" and cell.id != GUARD_ID]
-        code = [cell.source if cell.role is Role.TEST else cell.solved for cell in cells]
-        steps = [Step(source) for source in (_BEFORE, *code, _AFTER)]
+        steps = [Step(source) for source in (_BEFORE, *_code(master), _AFTER)]
         results = executor.run(Program(steps, files, master.kernel))
         run.failed.update((master, at) for at, r in enumerate(results) if r.ending is not Ending.OK)
         printed = "".join(output.get("text", "") for output in results[-1].outputs)
         run.written.update(name for name in printed.splitlines() if "__pycache__" not in name)
     return run
+
+
+def _code(master: Master) -> list[str]:
+    cells = [cell for cell in master.cells if cell.kind == "code" and cell.id != GUARD_ID]
+    return [cell.source if cell.role is Role.TEST else cell.solved for cell in cells]
