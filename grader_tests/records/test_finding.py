@@ -13,8 +13,10 @@ from nbcloze.records.finding import find_notebooks
 from nbcloze.records.hand_in import HandIn
 
 SCRIPT = "total = sum(numbers)\nsquares = [n * n for n in numbers]"
-EXPORT = '''"""hw.ipynb\n\nMade by Colab."""
-get_ipython().system("ls")
+NOTE = 'note = """Two\nlines"""'
+EXPORT = f'''"""hw.ipynb\n\nMade by Colab."""
+names = get_ipython().getoutput("ls")
+{NOTE}
 numbers = [1, 2, 3]
 total = 0
 squares = [n * n for n in numbers]
@@ -71,7 +73,7 @@ def standings(tmp_path_factory):
         "damaged_zip": Files({"draft.ipynb": wrong, "project.zip": whole[:-300]}),
         "damaged_notebook": beside(wrong, {"final.ipynb": json.dumps(right)[:-9]}),
         "rar": beside(wrong, {"work.rar": b"Rar!\x1a\x07"}),
-        "export": beside(wrong, {"hw.py": EXPORT}),
+        "export": beside(course.work(total=f"names = !ls\n{NOTE}\ntotal = 0"), {"hw.py": EXPORT}),
         "module": beside(course.work(total="from mine import total"), {"mine.py": "total = 1"}),
         "unrelated_script": beside(wrong, {"plot.py": "width = 3", "given.py": "total = None"}),
         "backup": beside(wrong, {"hw_old.ipynb": course.work(total="total = 1")}),

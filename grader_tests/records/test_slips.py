@@ -89,6 +89,12 @@ def test_any_cell_is_mended_and_an_answer_keeps_its_code_and_its_secrets(kind, l
         assert cloze.fill().count("x = 77") == sum(line.startswith("x") for line in lines)
 
 
+def test_a_block_left_open_does_not_swallow_the_given_lines_before_the_next():
+    cell = answer("q", f"### BEGIN SOLUTION\na = 1\nshown = 2\n{block('b = 3')}")
+    cell.source = mended(cell, MARKERS, ["shown = 2"])
+    assert cloze_of(cell, MARKERS).release("pass") == "pass\nshown = 2\npass"
+
+
 def test_an_answer_with_a_blank_but_no_block_stays_wholly_secret():
     cell = answer("q", "secret = 1\nx = 3  # BLANK: 3")
     cell.source = mended(cell, MARKERS, [])

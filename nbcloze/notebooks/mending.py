@@ -61,16 +61,17 @@ def _secret_lines(
     withheld = [at for at, line in enumerate(lines) if line.strip() and line not in given]
     withheld = [at for at in withheld if not meant[at]]
     secret, opened, closed = set[int](), None, -1
-    for at, marker in enumerate(meant):
-        if marker == region.begin and opened is None:
+    for at, marker in enumerate([*meant, region.begin]):  # the last ends a region left open
+        if marker == region.begin:
+            if opened is not None:
+                last = max((each for each in withheld if each < at), default=opened)
+                secret.update(range(opened, last + 1))
             opened = at
         elif marker == region.end:
             if opened is None:
                 opened = min((each for each in withheld if closed < each < at), default=at)
             secret.update(range(opened, at))
             opened, closed = None, at
-    if opened is not None:
-        secret.update(range(opened, max(withheld, default=opened) + 1))
     return secret
 
 

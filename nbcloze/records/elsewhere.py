@@ -21,8 +21,7 @@ from nbcloze.records.unpacking import SCRIPT_SUFFIXES, unpacked
 BACKUP_NAME = re.compile(r"(?<![a-z])(old|backup|bak|draft|checkpoint)(?![a-z])", re.IGNORECASE)
 
 _DOCUMENT = re.compile(r"\.(pdf|docx?|odt|rtf|pages|txt)(/|$)", re.IGNORECASE)
-# What exporting a notebook as a script makes of its Markdown and its magics.
-_EXPORTED = re.compile(r'""".*?(?:"""|\Z)|get_ipython\(\)[^\n]*', re.DOTALL)
+_LONG_STRING = re.compile(r'""".*?(?:"""|\Z)', re.DOTALL)
 
 
 class Elsewhere:
@@ -35,7 +34,7 @@ class Elsewhere:
         self._contents, self._graded, self._master = contents, graded, master
         cells = [cell for name in graded for cell in contents.notebooks[name].cells]
         self._code = "\n".join(cell.source for cell in cells if cell.kind == "code")
-        self._known_lines = code_lines("\n".join(cell.source for cell in cells))
+        self._known_lines = {line for cell in cells for line in _lines(cell.source)}
         self._imported = {
             word
             for line in re.findall(r"(?m)^.*(?:\bimport\b|%run\b).*", self._code)
@@ -87,7 +86,7 @@ class Elsewhere:
 
     def _has_other_answers(self, name: str, code: str) -> bool:
         """Whether it defines what an answer should, and is more than an export of the notebook."""
-        if not code_lines(_EXPORTED.sub("", code)) - self._known_lines:
+        if not _lines(code) - self._known_lines:
             return False
         if self._is_starter:
             return True
@@ -101,6 +100,11 @@ class Elsewhere:
 
 def _unopened(name: str) -> Hold:
     return Hold(Cause.UNREADABLE, f"{name} cannot be opened, and may hold the real work")
+
+
+def _lines(code: str) -> set[str]:
+    """Without what an export makes of Markdown and of magics."""
+    return {line for line in code_lines(_LONG_STRING.sub("", code)) if "get_ipython()" not in line}
 
 
 def _defined_in(code: str) -> set[str]:
