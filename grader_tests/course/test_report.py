@@ -1,3 +1,5 @@
+import shutil
+
 from grader_tests.courses import answer, block, check, hidden, text
 from nbcloze.course.report import write_report
 
@@ -27,3 +29,16 @@ def test_the_report_groups_answers_and_links_to_each_page(workspace, browser_pag
     assert "it is empty" in shown
     browser_page.locator("tr", has_text="d #1").locator("a").click()
     assert "That is double." in browser_page.inner_text("body")
+
+
+def test_a_score_for_other_files_is_not_in_the_report(small, browser_page):
+    for student in ("changed", "gone"):
+        small.hand_in(student, small.work())
+    small.grade()
+    small.hand_in("changed", small.work(solved=False))
+    shutil.rmtree(small.root / "submitted/gone")
+    assignment = small.assignment()
+    write_report(assignment.course, [assignment], small.root / "report.html")
+    browser_page.goto((small.root / "report.html").as_uri())
+    shown = " ".join(browser_page.inner_text("body").split())
+    assert "Nobody has a score yet" in shown and "1 files gone" in shown

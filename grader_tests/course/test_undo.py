@@ -51,6 +51,25 @@ def test_a_wrong_download_is_taken_out_after_grading(small):
         undo_collect(small.assignment())
 
 
+def test_a_graded_group_leaves_nothing_behind(small):
+    files = {in_moodle("Team A", 1): small.work()}
+    collect_zip(small, files, team_worksheet({"abe": "Team A", "ann": "Team A"}))
+    small.grade()
+    assert undo_collect(small.assignment()).removed == {"abe", "ann"}
+    for step in ("submitted", "autograded", "feedback"):
+        assert not list((small.root / step).iterdir())
+
+
+def test_marks_whose_cell_has_left_the_master_count_as_marks(small):
+    collect_zip(small, {"ada/hw.ipynb": small.work()})
+    small.grade()
+    small.mark("ada", "why", 4)
+    small.write_master(small_master()[:-1])
+    small.grade()
+    undone = undo_collect(small.assignment())
+    assert not undone.removed and "the marks stay" in undone.doubts[0]
+
+
 def test_what_changed_since_is_left_alone(small):
     small.write_master(small_master(), "hw2")
     collect_zip(small, {"ada/hw.ipynb": "ada's", "bo/hw.ipynb": "bo's"})

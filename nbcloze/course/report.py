@@ -26,7 +26,7 @@ from nbcloze.notebooks.typed import blanks_of, recognise
 from nbcloze.observer import SILENT, Observer
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.course import Course
-from nbcloze.records.standing import Standing, State, standings
+from nbcloze.records.standing import Standing, standings
 
 _REWRITTEN = "(the line was rewritten)"
 
@@ -62,7 +62,7 @@ def _row(standing: Standing, base: Path) -> StudentRow:
         id=standing.student.id,
         name=standing.student.name,
         state=standing.state,
-        score=None if standing.state is State.OUT_OF_DATE else standing.score,
+        score=standing.score if standing.is_current else None,
         attention=[*standing.attention, *standing.repairs],
         pages={name: quote(f"{place}/{name}.html") for name in pages},
     )

@@ -21,6 +21,7 @@ def check_target(
     if target.is_dir():
         raise NbclozeError(f"{target} is a folder. Give {option} the name of a file.")
     database = course.root / course.directory.db_url.removeprefix("sqlite:///")
+    database = database.with_name(database.name.partition("?")[0])  # without the URL's options
     settings = (course.root / CONFIG_FILE).with_suffix("")
     folders = {
         f"{step}/": folder_patterns(course, step) for step in (*_OF_ASSIGNMENTS, *_OF_STUDENTS)

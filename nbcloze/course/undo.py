@@ -68,7 +68,10 @@ def undo_collect(assignment: Assignment, observer: Observer = SILENT) -> Undone:
             if not withdraw_result(assignment, student):
                 undone.doubts.append(f"{student}: staff have marked this work, so the marks stay")
         for member in {each.key for each in records if each.kind == "group"}:
-            withdraw_page(assignment, member)
+            if course.has_submitted(assignment.name, member):
+                withdraw_page(assignment, member)
+            else:
+                withdraw_result(assignment, member)  # a copy of the group's
         undone.removed = _remove_newcomers(assignment, records)
         journal.delete()
     return undone

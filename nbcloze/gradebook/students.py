@@ -9,8 +9,10 @@ from sqlalchemy.orm import Session
 
 from nbcloze.gradebook.book import read_facts, write_facts
 from nbcloze.gradebook.groups import read_groups
+from nbcloze.gradebook.results import COPY
 
-_OF_THE_WORK = ("result",)  # the kinds of fact that go wherever a submission goes
+_SET_ASIDE = "set aside"  # marks and comments whose rows are gone for now
+_OF_THE_WORK = ("result", _SET_ASIDE)  # the kinds of fact that go wherever a submission goes
 _OF_THE_STUDENT = ("extension", "participant", "team")
 
 
@@ -55,7 +57,7 @@ def drop_submission(session: Session, assignment: str, student: str) -> None:
             for row in (*notebook.grades, *notebook.comments, notebook):
                 session.delete(row)
         session.delete(submission)
-    for kind in _OF_THE_WORK:
+    for kind in ("result", COPY):
         write_facts(session, kind, assignment, {student: None})
 
 
@@ -85,7 +87,8 @@ def read_marked(session: Session, assignment: str, only: str | None = None) -> s
     comments = query.join(api.Comment, api.Comment.notebook_id == notebook.id).where(
         api.Comment.manual_comment != ""
     )
-    return {*session.scalars(marks), *session.scalars(comments)}
+    set_aside = read_facts(session, _SET_ASIDE, assignment, only)
+    return {*session.scalars(marks), *session.scalars(comments), *set_aside}
 
 
 def remove_unused(

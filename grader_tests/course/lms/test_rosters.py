@@ -69,6 +69,8 @@ def test_a_translated_worksheet_may_hide_emails():
 def test_a_row_of_totals_and_ids_saved_as_decimals_change_nothing():
     assert people(MOODLE + "Total,,,,17.5\n") == people(MOODLE)
     assert people(CANVAS.replace("48213", "48213.0")) == people(CANVAS)
+    roster = parse_roster("username,student id,group\nada,12.0,1.0\nbo,,NaN\n")
+    assert roster.groups == {Person(login="ada", number="12"): "1", Person(login="bo"): ""}
 
 
 def test_a_blind_worksheet_names_nobody():

@@ -17,7 +17,9 @@ from nbcloze.course.export import export
 from nbcloze.errors import NbclozeError
 
 TEAMS = {"bea": "Team B", "ann": "Team A", "abe": "Team A", "bob": "Team B"}
-ROSTER = "username,group\n" + "".join(f"{login},{team}\n" for login, team in TEAMS.items())
+ROSTER = "username,name,group\n" + "".join(
+    f"{login},Demo {login},{team}\n" for login, team in TEAMS.items()
+)
 A_AND_B = {"abe": "A", "ann": "A", "bea": "B", "bob": "B"}
 
 
@@ -77,7 +79,7 @@ def test_older_moodles_copy_for_each_member_is_stored_once(small):
 def test_a_groups_number_never_finds_a_participant(small):
     result = collect_zip(small, moodle_teams(names=["Renamed", "Team B"]), team_worksheet(TEAMS))
     assert works(small) == A_AND_B | {"abe": None, "ann": None}
-    assert "Renamed (1) is no group or student in the worksheet" in result.left[0].reason
+    assert "Renamed (1) is no group or student of the roster" in result.left[0].reason
 
 
 def test_a_group_whose_members_are_not_known_is_no_student(small):
@@ -108,11 +110,12 @@ def test_groups_that_were_taken_for_students_give_way_to_their_members(small):
     "names",
     [
         ("ann/hw.ipynb", "bob.ipynb"),
+        (in_moodle("Demo ann", 7), in_moodle("Demo bob", 8)),
         ("team-a/hw.ipynb", "TeamB_hw.ipynb"),
         ("teama_11_99_hw.ipynb", "teamb_12_98_hw.ipynb"),
         tuple(f"HW_Team {team}_attempt_2024-03-04-20-30-10_hw.ipynb" for team in "AB"),
     ],
-    ids=["members", "folders", "canvas", "blackboard"],
+    ids=["members", "moodle", "folders", "canvas", "blackboard"],
 )
 def test_a_rosters_groups_share_work_under_a_members_name_or_their_own(small, names):
     result = collect_zip(small, dict(zip(names, "AB", strict=True)), ROSTER)
@@ -121,7 +124,7 @@ def test_a_rosters_groups_share_work_under_a_members_name_or_their_own(small, na
 
 
 def test_different_work_in_one_group_is_nobody_elses_until_staff_choose(small):
-    roster = f"{ROSTER}al,Team A\n"
+    roster = f"{ROSTER}al,Demo al,Team A\n"
     collect_zip(small, {"ann.ipynb": "A", "bea.ipynb": "B"}, roster)
     files = {"ann.ipynb": "A", "abe.ipynb": "A2", "bea.ipynb": "B"}
     result = collect_zip(small, files, roster)
@@ -135,7 +138,7 @@ def test_different_work_in_one_group_is_nobody_elses_until_staff_choose(small):
 
 def test_lab_groups_in_a_roster_give_an_absent_student_nothing(small):
     files = {f"{login}.ipynb": login for login in [*TEAMS, "cy"]}
-    result = collect_zip(small, files, f"{ROSTER}cy,Team C\ndi,Team C\n")
+    result = collect_zip(small, files, f"{ROSTER}cy,,Team C\ndi,,Team C\n")
     assert works(small) == {login: login for login in [*TEAMS, "cy"]} | {"di": None}
     assert result.absent == ["di"] and not result.needs_attention
 

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from sqlalchemy.orm import Session
 
@@ -14,6 +15,7 @@ from nbcloze.gradebook.students import (
     remove_unused,
 )
 from nbcloze.records.assignment import Assignment
+from nbcloze.records.course import Step
 
 
 def set_aside(assignment: Assignment, student: str, journal: Journal) -> None:
@@ -31,17 +33,20 @@ def withdraw_page(assignment: Assignment, student: str) -> None:
     """It shows work that is no longer theirs."""
     if assignment.folder("feedback", student).exists():
         assignment.keep_attempt("feedback", student)
+        _remove_if_empty(assignment, "feedback", student)
 
 
 def withdraw_result(assignment: Assignment, student: str) -> bool:
     """Of a student whose work has gone. False if it stays, since staff have marked it."""
     withdraw_page(assignment, student)
+    _remove_if_empty(assignment, "submitted", student)
     with assignment.course.gradebook.transaction() as session:
         if read_marked(session, assignment.name, student):
             return False
         drop_submission(session, assignment.name, student)
     if assignment.folder("autograded", student).exists():
         assignment.keep_attempt("autograded", student)
+        _remove_if_empty(assignment, "autograded", student)
     return True
 
 
@@ -61,6 +66,7 @@ def transfer(assignment: Assignment, student: str, to: str) -> None:
         if (folder := assignment.folder(step, student)).exists():
             assignment.folder(step, to).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(folder, assignment.folder(step, to))
+            _remove_if_empty(assignment, step, student)
 
 
 def reassign(
@@ -97,6 +103,14 @@ def remove_students(
     names = course.assignment_names()
     idle = [s for s in students if not any(course.has_submitted(name, s) for name in names)]
     return remove_unused(session, names, idle)
+
+
+def _remove_if_empty(assignment: Assignment, step: Step, student: str) -> None:
+    """The folder for all of a student's assignments, where the course's layout has one."""
+    parent = assignment.folder(step, student).parent
+    if parent.name == student:
+        with suppress(OSError):
+            parent.rmdir()
 
 
 def _plan_moves(

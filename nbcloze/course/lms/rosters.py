@@ -12,9 +12,10 @@ from nbcloze.course.lms.titles import read_title
 from nbcloze.errors import UnreadableError
 
 _TITLE_ROWS = 30  # that may stand above the header
-_NO_GROUP = ("", "na", "nan", "none", "nogroup", "individual", "solo")
+_NO_GROUP = ("", "0", "na", "nan", "none", "nogroup", "unassigned", "tbd", "individual", "solo")
 _SHORTEST_WORD = 9  # for "Participant". A login such as student7 has fewer letters.
 _PARTICIPANT = re.compile(r"\D*[^\W\d]\D*(\d+)")
+_WHOLE_NUMBER = re.compile(r"\d+\.0")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 
 # The titles that each column goes by, squashed. The first that is there counts.
@@ -82,7 +83,7 @@ class Roster:
     def groups(self) -> dict[Person, str]:
         """Each person's, or "" for none. It is empty unless there is a column for them."""
         rows = self.people.items() if "group" in self.columns else ()
-        groups = {person: " ".join(self.cell(row, "group").split()) for row, person in rows}
+        groups = {person: self._tidied(row, "group") for row, person in rows}
         return {p: "" if squash(name) in _NO_GROUP else name for p, name in groups.items()}
 
     def with_groups_among(self, names: Collection[str]) -> "Roster":
@@ -97,15 +98,19 @@ class Roster:
                 return replace(self, columns={**self.columns, "group": at})
         return self
 
+    def _tidied(self, row: int, column: str) -> str:
+        text = " ".join(self.cell(row, column).split())
+        # pandas saves the whole numbers of a column with gaps like 12.0.
+        return text.removesuffix(".0") if _WHOLE_NUMBER.fullmatch(text) else text
+
     def _person(self, row: int) -> Person | None:
-        said = {name: " ".join(self.cell(row, name).split()) for name in (*_PLAIN, "participant")}
+        said = {name: self._tidied(row, name) for name in (*_PLAIN, "participant")}
         first, last, name = said.pop("first"), said.pop("last"), said.pop("name")
         name = f"{last}, {first}" if first and last else name or first or last
         is_repeated_header = self.sheet.rows[row] == self.sheet.rows[self.header]
         if is_repeated_header or set(map(squash, said.values())) <= {"", "total"}:
             return None  # also an empty row, and Canvas's "Points Possible" and "Muted"
         said = {column: text.removeprefix("#") for column, text in said.items()}  # Brightspace's
-        said["user"] = said["user"].removesuffix(".0")  # as pandas saves a column with gaps
         if self.lms is Lms.CANVAS and not said["user"].isdecimal():
             raise _spoilt(row, "ID", said["user"])
         if self.lms is Lms.MOODLE:

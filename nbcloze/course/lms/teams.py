@@ -52,6 +52,7 @@ def sort_senders(
     spellings = spellings_of(members)
     own_ids = {squash(key) for s in teams if s in known for key in (s, known[s].login)}
     by_participant = {known[s].participant: s for s in known if known[s].participant}
+    names = {spelling for each in known.values() if each.name for spelling in each.spellings} - {""}
     groups, doubts = {}, {}
     for sender in senders:
         called = sender.name or sender.login or sender.folder or sender.run_together
@@ -62,10 +63,13 @@ def sort_senders(
         elif lms is Lms.MOODLE and members:
             # The number in a group's folder can equal anyone's participant id.
             student = by_participant.get(sender.participant, "")
-            is_named_so = student and not sender.has_another_name_than(known[student])
+            if student:
+                is_named_so = not sender.has_another_name_than(known[student])
+            else:
+                is_named_so = squash(called) in names
             is_members_copy = student in teams and called.startswith(f"{teams[student]}-")
             if not (is_named_so or is_members_copy):  # older versions write such copies
-                doubts[sender] = f"{sender} is no group or student in the worksheet. {_ASK}"
+                doubts[sender] = f"{sender} is no group or student of the roster. {_ASK}"
         elif lms not in (Lms.PLAIN, Lms.GRADESCOPE) and _LIKE_A_GROUP.match(called):
             doubts[sender] = f"{sender} is a group, whose members are not known. {_ASK}"
     if lms is Lms.MOODLE:

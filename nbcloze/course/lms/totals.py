@@ -36,8 +36,8 @@ def final_score(standing: Standing) -> float | None:
 
 
 def why_unfinished(standing: Standing) -> str:
-    if standing.marks and not standing.hand_in:
-        return "the submitted files are gone"
+    if standing.state is State.FILES_GONE:
+        return f"{standing.state}. Put them back in submitted/, or collect them again"
     if standing.state is State.OUT_OF_DATE:
         return f"{standing.state}. Run `nbcloze grade`"
     return f"{standing.state}{': ' * bool(standing.held)}{'; '.join(map(str, standing.held))}"
