@@ -98,7 +98,7 @@ CASES = {
     # Blanks
     "blank": answering(6, "line 2 is not filled in", total="# Sum\ntotal = ___"),
     "blank_in_call": answering(6, "total = sum(___) + 18", total="total = sum(___) + 18"),
-    "blank_never_run": answering(6, "Not attempted", total=f"{TOTAL}\nif not total:\n    x = ___"),
+    "blank_never_run": answering(7, total=f"{TOTAL}\nif not total:\n    x = ___"),
     "no_blank": answering(7, total=f"# fill in ___\nprint('___', '_________')\n{TOTAL}  # ___"),
     "blank_in_scratch": adding("guess = ___", 7),
     # Copies

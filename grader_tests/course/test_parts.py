@@ -1,4 +1,4 @@
-"""One mistake costs one part, and nothing but the verdict leaves a second marking."""
+"""One mistake costs one question, and nothing but the verdict leaves a second marking."""
 
 import shutil
 
@@ -107,21 +107,21 @@ def chain(tmp_path_factory):
     {
         "right": [1, 2, 4, 8],
         "untouched": [0, 0, 0, 0],
-        "wrong_first": [0, 2, 4, 0],
-        "blank_first": [0, 2, 4, 0],
-        "blank_second": [1, 0, 4, 0],
-        "crash_first": [0, 2, 4, 0],
-        "half_right": [0, 1, 4, 0],
-        "scratch": [1, 2, 4, 0],
-        "scratch_in_part": [1, 2, 4, 0],
-        "with_helper": [0, 2, 4, 0],
+        "wrong_first": [0, 2, 4, 8],
+        "blank_first": [0, 2, 4, 8],
+        "blank_second": [1, 0, 4, 8],
+        "crash_first": [0, 2, 4, 8],
+        "half_right": [0, 1, 4, 8],
+        "scratch": [1, 2, 4, 8],
+        "scratch_in_part": [1, 2, 4, 8],
+        "with_helper": [0, 2, 4, 8],
         "hedged": [1, 2, 0, 0],
         "wrong_last": [1, 2, 0, 0],
-        "value": [0, 1, 4, 0],
-        "error": [0, 1, 4, 0],
+        "value": [0, 1, 4, 8],
+        "error": [0, 1, 4, 8],
     }.items(),
 )
-def test_a_part_with_answers_is_judged_by_its_own(chain, student, scores):
+def test_a_question_is_judged_by_its_own_answers(chain, student, scores):
     assert list(chain.scores(student).values()) == scores
 
 

@@ -51,7 +51,7 @@ def test_bounds_are_inclusive_and_exclude_nan(value, low, high):
 @given(st.lists(numbers, min_size=1, max_size=5), st.data())
 def test_one_wrong_or_missing_element_is_a_miss(expected, data):
     at = data.draw(st.integers(0, len(expected) - 1))
-    assert not accepted([*expected[:at], expected[at] + 5, *expected[at + 1 :]], expected)
+    assert not accepted([*expected[:at], expected[at] + 50, *expected[at + 1 :]], expected)
     assert not accepted(expected[:at] + expected[at + 1 :], expected)
 
 
@@ -119,3 +119,48 @@ def test_an_object_equal_to_everything_is_refused():
 def test_a_senseless_option_is_the_authors_error(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         expect(1, 1, **options)
+
+
+@given(st.permutations(range(5)), st.permutations(["a", "b"]))
+def test_a_frame_is_compared_by_label_unless_its_order_counts(rows, columns):
+    frame = pd.DataFrame({"a": [3, 1, 4, 1, 5], "b": [*"vwxyz"]})
+    shuffled = frame.loc[rows, columns]
+    assert accepted(shuffled, frame)
+    assert accepted(shuffled, frame, order="exact") == shuffled.equals(frame)
+    assert accepted(shuffled.reset_index(drop=True), frame) == (rows == sorted(rows))
+
+
+@given(st.lists(st.floats(1, 100), min_size=3, max_size=50).filter(lambda xs: np.std(xs) > 20))
+def test_the_default_tolerance_suits_float32_and_tells_the_two_deviations_apart(values):
+    def scaled(kind, **options):
+        array = np.array(values, kind)
+        return (array - array.mean()) / array.std(**options)
+
+    assert accepted(scaled(np.float32), scaled(np.float64))
+    assert not accepted(scaled(np.float64, ddof=1), scaled(np.float64))
+
+
+@pytest.mark.parametrize(
+    ("value", "expected", "difference"),
+    [
+        ("1", 1, "type"),
+        ([1.0, 2.0], SERIES, "type"),
+        ([1, 2, 3], [1, 2], "shape"),
+        ([[1], [2]], [1, 2], "shape"),
+        (SERIES.head(1), SERIES, "shape"),
+        (SERIES.set_axis([0, 1]), SERIES, "labels"),
+        ({"b": 1}, {"a": 1}, "labels"),
+        ([2, 1], [1, 2], "order"),
+        (SERIES * 2, SERIES, "values"),
+        ([1e6, 0.6], [1e6, 0.5], "values"),
+        (1e-7, 3e-7, "values"),
+    ],
+)
+def test_a_miss_has_a_kind(value, expected, difference):
+    assert Expectation(to_plain(expected)).difference(to_plain(value)) == difference
+
+
+def test_a_test_can_say_that_the_order_counts():
+    expect(SERIES[::-1], SERIES)
+    with pytest.raises(AssertionError):
+        expect(SERIES[::-1], SERIES, ordered=True)

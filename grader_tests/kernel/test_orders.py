@@ -8,7 +8,7 @@ import pytest
 
 from grader_tests.execution.running import engine, run, text
 from nbcloze.execution.interface import Ending, Step
-from nbcloze.kernel.testing import HELPER, TEST_FILE
+from nbcloze.kernel.spec import HELPER, TEST_FILE
 
 
 @pytest.fixture(scope="module")
@@ -37,12 +37,15 @@ def test_a_piece_reports_that_it_finished_or_where_it_failed(warm):
         piece("raise SystemExit(0)"),
     )
     assert passed == awaited == {"checks": [], "finished": True}
-    assert failed["error"] == {
-        "type": "ZeroDivisionError",
-        "message": "division by zero",
-        "test_line": 2,
-        "notebook_line": "return 1 / 0",
-    }
+    assert (
+        failed["error"].items()
+        >= {
+            "type": "ZeroDivisionError",
+            "message": "division by zero",
+            "test_line": 2,
+            "notebook_line": "return 1 / 0",
+        }.items()
+    )
     assert "finished" not in failed and "finished" not in left
 
 
@@ -87,13 +90,14 @@ def test_tests_call_what_was_pinned_whatever_is_rebound_later(warm):
 
 
 def test_an_object_that_equals_everything_is_caught_inside_containers_too(warm):
-    _, honest, bare, nested = answers(
+    values = "[object()]", "Yes()", "{1: [Yes()]}"
+    *_, last = answers(
         warm,
         "class Yes:\n    def __eq__(self, other): return True",
-        *(piece(f"runner.honest({value})") for value in ("[object()]", "Yes()", "{1: [Yes()]}")),
+        *(piece(f"runner.compared({at}, {value})") for at, value in enumerate(values)),
+        Step(order={"liars": True}),
     )
-    assert honest["finished"]
-    assert bare["error"]["type"] == nested["error"]["type"] == "AssertionError"
+    assert last["liars"] == [[0, 1], [0, 2]]
 
 
 def test_hidden_pieces_share_their_variables_only_with_each_other(warm):

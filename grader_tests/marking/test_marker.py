@@ -143,7 +143,7 @@ def test_expect_shares_out_the_points_and_shows_only_the_students_value(marking)
     wrong = mark("a, b = 5, [72]")
     assert (wrong.score, [vars(miss) for miss in wrong.misses]) == (
         0.25,
-        [{"label": "a", "produced": "5", "hint": "Count again."}],
+        [{"label": "a", "produced": "5", "hint": "Count again.", "difference": "values"}],
     )
     raising = mark("a, b = 71, []")
     assert (raising.score, raising.misses[0].produced) == (0.75, "IndexError")

@@ -81,6 +81,13 @@ def test_work_on_an_earlier_release_is_not_called_repaired(small, edit, stamped)
     assert (result.repairs, result.held) == ([], None)
 
 
+def test_a_students_edit_is_told_from_an_earlier_release_by_nbgraders_checksum(small):
+    work = small.work() | {"metadata": {}}
+    work["cells"][1]["source"] = "numbers = [6]"
+    (repair,) = rebuilt(small, work, small_master()).repairs
+    assert repair.startswith("Read-only but changed")
+
+
 def test_an_answer_whose_id_was_changed_is_found_with_no_repair(small):
     result = rebuilt(small, small.work(), edited(6, written("reason", points=5)))
     assert (result.repairs, result.never_had) == ([], frozenset())
@@ -93,12 +100,10 @@ def test_text_that_left_the_master_is_not_taken_for_the_students(small):
     assert result.is_unanswered(result.cells[-1].slot)
 
 
-def test_a_question_that_nbgraders_release_lacked_is_never_a_silent_zero(small):
+def test_a_question_that_nbgraders_release_lacked_is_known_to_be_newer(small):
     work = small.work() | {"metadata": {}}
     result = rebuilt(
         small, work, [*small_master(), answer("y", block("y = 4")), check("t", "assert y")]
     )
-    assert (str(result.held), result.repairs) == (
-        "it seems to be from a release without cell 'y'",
-        [],
-    )
+    assert (result.held, result.repairs) == (None, [])
+    assert {slot.grade_id for slot in result.never_had} == {"y", "t"}

@@ -14,6 +14,7 @@ from nbcloze.notebooks.colab import without_colab
 from nbcloze.notebooks.markers import LineError, Markers
 from nbcloze.notebooks.python import bare_code, binds, needs, without_comments
 from nbcloze.notebooks.reading import read_submission
+from nbcloze.notebooks.statements import statements
 from nbcloze.notebooks.typed import known_mistakes, typed_answers
 
 MARKERS = Markers()
@@ -140,7 +141,8 @@ def test_only_the_statement_with_a_blank_raises():
         "!{sys.executable} -m pip install a",
         "import google.colab",
         "from google.colab import drive as d; d.mount('/content/drive')",
-        "from google.colab import files\nsent = files.upload()",
+        "from google.colab import files\nfiles.upload()",
+        "pip install a",
         "try:\n    import google.colab\n    x = 0\nexcept ImportError:\n    pass",
     ],
 )
@@ -186,3 +188,38 @@ def test_a_notebook_is_read_however_windows_saved_it(encoding):
     notebook = {"cells": [{"cell_type": "code", "source": ["é = 1\r\n", "b = 2"]}]}
     content = json.dumps(notebook, ensure_ascii=False).encode(encoding)
     assert read_submission(content).cells[0].source == "é = 1\nb = 2"
+
+
+@pytest.mark.parametrize(
+    ("source", "bound", "read"),
+    [
+        ("%time x = f(y)", {"x"}, {"f", "y"}),
+        ("%%time\nx = y", {"x"}, {"y"}),
+        ("%%bash\nx=y", set(), set()),
+        ("df.head?\nx = y", {"x"}, {"y"}),
+        ("x = !ls \\\n  -l\nz = y", {"x", "z"}, {"y"}),
+        ("\n  x = y\n  z = x", {"x", "z"}, {"y"}),
+        ("x += y", {"x"}, {"x", "y"}),
+    ],
+)
+def test_ipythons_syntax_is_read_as_ipython_reads_it(source, bound, read):
+    assert (binds(source), needs(source) - {"get_ipython"}) == (bound, read)
+
+
+LINES = (
+    "a = 1",
+    "b = [a,\n  2]",
+    "if a:\n    c = 3\nelse:\n    c = 4",
+    "!ls",
+    "d = 5; e = 6",
+    "# no",
+)
+
+
+@quick
+@given(st.lists(st.sampled_from(LINES), max_size=6), st.integers(0, 6))
+def test_a_cell_splits_into_its_statements_even_around_a_syntax_error(lines, at):
+    whole = [line for line in lines if not line.startswith("#")]
+    assert [each.source for each in statements("\n".join(lines))] == whole
+    broken = "\n".join([*lines[:at], "x = = 1", *lines[at:]])
+    assert [each.source for each in statements(broken)] == whole

@@ -51,7 +51,7 @@ class Graded:
 def start_marker(assignment: Assignment, master: Master, executor: Executor) -> Marker:
     others = {each: solved(each) for each in assignment.masters}
     files = assignment.files | _notebooks(master, others, assignment.files)
-    editable = assignment.files.keys() - assignment.fixed_files.keys()
+    editable = assignment.autograde.exclude_overwriting.get(assignment.name, [])
     return Marker(master, files, executor, editable=editable)
 
 

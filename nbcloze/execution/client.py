@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import zmq
@@ -13,15 +14,18 @@ from jupyter_client.connect import write_connection_file
 from jupyter_client.session import DELIM, Session
 
 from nbcloze.errors import EngineError
-from nbcloze.execution.interface import Ending, Step, StepResult
+from nbcloze.execution.interface import Ending, Step, StepResult, Stop
 from nbcloze.execution.outputs import Collector
-from nbcloze.execution.watchdog import INTERVAL, Watchdog
+from nbcloze.execution.watchdog import INTERVAL, Complaint, Watchdog
 from nbcloze.kernel.spec import MEGABYTE, KernelSpec
 
 _START_SECONDS = 120
 _INTERRUPT_SECONDS = 2  # for an interrupted cell to stop
 _IDLE_SECONDS = 5  # for outputs that trail a reply
 _BRIEF_SECONDS = 0.01  # a step this short has had no time to break a limit
+_STARVED = 10  # times its limit that a step may wait for a core
+_LEAST_PATIENCE = 30  # seconds
+_HARDLY_RAN = Complaint(Stop.MACHINE, "the machine gave it almost no time")
 _POLL_MILLISECONDS = int(INTERVAL * 1000)
 _LARGEST_REPLY = 64 * MEGABYTE
 _SIGNED_FRAMES = 5  # signature, header, parent header, metadata and content
@@ -54,9 +58,11 @@ class Client:
     def wait_for(self, pid: int, watchdog: Watchdog) -> None:
         """Return once the kernel hears us and we hear it."""
         self._pid, self._watchdog = pid, watchdog
-        deadline = time.monotonic() + _START_SECONDS
         while not self._iopub.poll(_POLL_MILLISECONDS):
-            if watchdog.complaint() or time.monotonic() > deadline:
+            if (
+                watchdog.complaint()
+                or watchdog.stopwatch.had + watchdog.stopwatch.lost > _START_SECONDS
+            ):
                 log = self._spec.log.read_text(errors="replace") if self._spec.log.exists() else ""
                 raise StartError(f"A kernel did not start.\n{log[-2000:]}")
             if self._spec.command:  # ours greets each subscriber; others must be prodded
@@ -64,9 +70,14 @@ class Client:
 
     def execute(self, step: Step, seconds: float, outputs: Collector) -> StepResult:
         """Run a step. After a crash the kernel is of no further use."""
-        started = time.monotonic()
-        request, deadline = self._send(step), started + seconds
-        too_slow = f"it ran for more than {round(seconds, 2):g} seconds"
+        had = self._watchdog.stopwatch.had
+        result = self._execute(step, seconds, outputs)
+        return replace(result, outputs=outputs.outputs, seconds=self._watchdog.stopwatch.had - had)
+
+    def _execute(self, step: Step, seconds: float, outputs: Collector) -> StepResult:
+        started, stopwatch = time.monotonic(), self._watchdog.stopwatch
+        request, deadline, lost = self._send(step), stopwatch.had + seconds, stopwatch.lost
+        too_slow = Complaint(Stop.CELL_TIME, f"it ran for more than {round(seconds, 2):g} seconds")
         reply: dict[str, Any] | None = None
         idle = interrupted = False
 
@@ -79,26 +90,28 @@ class Client:
             if self._shell in ready:
                 kind, body = self._receive(self._shell, request, _LARGEST_REPLY.__ge__)
                 if kind == "execute_reply" and reply is None:  # forged ones must not buy time
-                    reply, deadline = body, time.monotonic() + _IDLE_SECONDS
-            if reply is None and (complaint := self._watchdog.complaint()):
-                cause = too_slow if interrupted else complaint
-                return StepResult(Ending.CRASH, outputs.outputs, cause=cause)
-            if time.monotonic() < deadline:
+                    reply, deadline = body, stopwatch.had + _IDLE_SECONDS
+            if (complaint := self._watchdog.complaint()) and reply is None:
+                return _stopped(Ending.CRASH, too_slow if interrupted else complaint)
+            patience = seconds if stopwatch.is_paused else _STARVED * seconds
+            if stopwatch.lost - lost > max(patience, _LEAST_PATIENCE):
+                return _stopped(Ending.CRASH, _HARDLY_RAN)
+            if stopwatch.had < deadline:
                 continue
             if reply is not None:
                 break
             if interrupted or os.name != "posix":
-                return StepResult(Ending.CRASH, outputs.outputs, cause=too_slow)
+                return _stopped(Ending.CRASH, too_slow)
             self._interrupt()
-            interrupted, deadline = True, time.monotonic() + _INTERRUPT_SECONDS
+            interrupted, deadline = True, stopwatch.had + _INTERRUPT_SECONDS
 
         # Or the next step would be blamed for what this one took since the watchdog last looked.
         if time.monotonic() - started > _BRIEF_SECONDS and (complaint := self._watchdog.look()):
-            return StepResult(Ending.CRASH, outputs.outputs, cause=complaint)
+            return _stopped(Ending.CRASH, complaint)
         if interrupted:
-            return StepResult(Ending.TIMEOUT, outputs.outputs, cause=too_slow)
+            return _stopped(Ending.TIMEOUT, too_slow)
         ending = Ending.OK if reply.get("status") == "ok" else Ending.ERROR
-        return StepResult(ending, outputs.outputs, _parse(reply.get("nbcloze")))
+        return StepResult(ending, answer=_parse(reply.get("nbcloze")))
 
     def _send(self, step: Step) -> str:
         content = {
@@ -143,6 +156,10 @@ class Client:
                 fits = has_room(len(content)) if is_output else kind == "status"
                 return kind, _parse(content) if fits else {}
         return "", {}
+
+
+def _stopped(ending: Ending, complaint: Complaint) -> StepResult:
+    return StepResult(ending, cause=complaint.cause, stop=complaint.stop)
 
 
 def _parse(text: Any) -> dict[str, Any]:

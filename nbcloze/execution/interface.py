@@ -35,6 +35,9 @@ class Step:
     code: str = ""
     order: Mapping[str, Any] = field(default_factory=dict)  # see `nbcloze.kernel.server`
     keep_output: bool = True
+    # The master's cells are few, so one that times out need not use up the notebook's time.
+    may_hang: bool = False
+    patience: float = math.inf  # seconds, if less than the configured limit
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Program:
     files: Mapping[str, File]
     kernel: str = "python3"
     seed: int = 0
-    patience: float = math.inf  # seconds for a step, if less than the configured limit
+    patience: float = math.inf  # for every step
 
     @cached_property
     def digest(self) -> str:
@@ -60,13 +63,30 @@ class Ending(StrEnum):
     NOT_REACHED = "not reached"  # the notebook's time was used up
 
 
+class Stop(StrEnum):
+    """Why a step timed out or crashed."""
+
+    CELL_TIME = "cell time"
+    NOTEBOOK_TIME = "notebook time"
+    LIMIT = "limit"  # on memory, processes or disk
+    DIED = "died"
+    MACHINE = "machine"  # it was killed from outside, or hardly got to run
+
+
 @dataclass(frozen=True)
 class StepResult:
     ending: Ending
     outputs: Sequence[Output] = ()
     answer: Mapping[str, Any] = field(default_factory=dict)  # untrusted
     cause: str = ""  # of a timeout or crash
+    stop: Stop | None = None
     size: int = 0  # of the outputs, in bytes
+    seconds: float = field(default=0, compare=False)  # that it really had
+
+    @property
+    def may_be_disturbed(self) -> bool:
+        """Whether something outside the program could have made it end so."""
+        return self.stop in (Stop.DIED, Stop.MACHINE) or bool(self.answer.get("disturbed"))
 
 
 class Executor(Protocol):

@@ -1,24 +1,25 @@
 """Running programs on this machine: in forks of a warm template, or in cold kernels."""
 
 import math
-import os
-import sys
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from nbcloze.errors import EngineError
 from nbcloze.execution.client import Client, StartError
-from nbcloze.execution.interface import Ending, Program, StepResult
+from nbcloze.execution.interface import Ending, Program, StepResult, Stop
 from nbcloze.execution.kernelspecs import find_foreign
 from nbcloze.execution.launcher import Launcher
 from nbcloze.execution.outputs import Collector
+from nbcloze.execution.stopwatch import cores
 from nbcloze.execution.watchdog import Watchdog
 from nbcloze.files import copy_into
 from nbcloze.kernel.sandbox.confine import obstacle
 from nbcloze.kernel.spec import MEGABYTE, KernelSpec, Limits, Policy
+
+_MOST_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -54,26 +55,37 @@ class LocalExecutor:
             self._launcher.ask(preload=list(modules))
 
     def run(self, program: Program) -> Sequence[StepResult]:
-        try:
-            return self._run(program)
-        except StartError:  # one bad start must not stop a class
-            return self._run(program)
-
-    def _run(self, program: Program) -> Sequence[StepResult]:
-        results: list[StepResult] = []
-        deadline = time.monotonic() + self._settings.limits.notebook_seconds
-        while len(results) < len(program.steps) and time.monotonic() < deadline:
-            with self._kernel(program) as client:
-                self._continue(client, program, results, deadline)
-        return results + [StepResult(Ending.NOT_REACHED)] * (len(program.steps) - len(results))
+        """What the machine may have disturbed is run again, until it ends the same way twice."""
+        earlier = None
+        for _ in range(_MOST_TRIES):
+            try:
+                results = self._run(program)
+            except StartError:  # one bad start must not stop a class
+                results = self._run(program)
+            disturbed = [at for at, result in enumerate(results) if result.may_be_disturbed]
+            if not disturbed or disturbed == earlier:
+                break
+            earlier = disturbed
+        return results
 
     def close(self) -> None:
         self._launcher.close()
 
+    def _run(self, program: Program) -> Sequence[StepResult]:
+        results: list[StepResult] = []
+        left = self._settings.limits.notebook_seconds
+        while len(results) < len(program.steps) and left > 0:
+            with self._kernel(program) as client:
+                left = self._continue(client, program, results, left)
+        return results + [StepResult(Ending.NOT_REACHED)] * (len(program.steps) - len(results))
+
     def _continue(
-        self, client: Client, program: Program, results: list[StepResult], deadline: float
-    ) -> None:
-        """Add to `results` until the kernel crashes, first replaying the steps that they cover."""
+        self, client: Client, program: Program, results: list[StepResult], left: float
+    ) -> float:
+        """Add to `results` until the kernel crashes, first replaying the steps that they cover.
+
+        `left` is the notebook's time. Returns what is left of it.
+        """
         limits = self._settings.limits
         cell_seconds = max(limits.cell_seconds or 0, 0) or math.inf  # nbgrader's -1 is no limit
         room = int(limits.notebook_output_mb * MEGABYTE) - sum(result.size for result in results)
@@ -81,22 +93,25 @@ class LocalExecutor:
             replay = index < len(results)
             if replay and results[index].ending in (Ending.CRASH, Ending.TIMEOUT):
                 continue
-            if (left := deadline - time.monotonic()) <= 0:
-                return
+            if left <= 0:
+                break
             shown = step.keep_output and not replay
             outputs = Collector(min(room, int(limits.output_mb * MEGABYTE)) if shown else 0)
-            seconds = min(left, cell_seconds, program.patience)
+            seconds = min(left, cell_seconds, program.patience, step.patience)
             result = client.execute(step, seconds, outputs)
-            if result.cause and time.monotonic() >= deadline and seconds == left:
+            if result.stop is Stop.CELL_TIME and seconds == left:
                 cause = f"the notebook ran for more than {limits.notebook_seconds:g} seconds"
-                result = replace(result, cause=cause)
+                result = replace(result, cause=cause, stop=Stop.NOTEBOOK_TIME)
+            if not (step.may_hang and result.stop is Stop.CELL_TIME):
+                left -= result.seconds
             room -= outputs.used
             if not replay:
                 results.append(replace(result, size=outputs.used) if shown else _mute(result))
             elif result.ending is Ending.CRASH:
                 results[index] = _mute(result)  # or every replay would end here
             if result.ending is Ending.CRASH:
-                return
+                break
+        return left
 
     @contextmanager
     def _kernel(self, program: Program) -> Iterator[Client]:
@@ -112,12 +127,10 @@ class LocalExecutor:
             given = sum((spec.work / name).stat().st_size for name in program.files)
             warm = self._settings.warm and not foreign
             with closing(Client(spec)) as client, launcher.kernel(spec, warm=warm) as pid:
-                client.wait_for(pid, Watchdog(pid, scratch, limits, given_bytes=given))
+                ended = partial(launcher.ask, signal=pid)
+                watchdog = Watchdog(pid, scratch, limits, given_bytes=given, ending_signal=ended)
+                client.wait_for(pid, watchdog)
                 yield client
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _mute(result: StepResult) -> StepResult:

@@ -3,37 +3,69 @@ processes, and the others count one process or one file."""
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
+from nbcloze.execution.interface import Stop
+from nbcloze.execution.stopwatch import Stopwatch
 from nbcloze.kernel.spec import MEGABYTE, Limits
 
 INTERVAL = 0.1
 _BLOCK = 512
 _MOST_FILES = 100_000
+_FROM_OUTSIDE = (1, 9, 15)  # SIGHUP, SIGKILL and SIGTERM, which Windows does not all name
+
+
+@dataclass(frozen=True)
+class Complaint:
+    """Why a kernel is no more, or must go."""
+
+    stop: Stop
+    cause: str
 
 
 class Watchdog:
-    def __init__(self, pid: int, scratch: Path, limits: Limits, *, given_bytes: int) -> None:
+    """Looks at one kernel about ten times a second. `ending_signal` says what ended a dead one."""
+
+    def __init__(
+        self,
+        pid: int,
+        scratch: Path,
+        limits: Limits,
+        *,
+        given_bytes: int,
+        ending_signal: Callable[[], int | None],
+    ) -> None:
+        self.stopwatch = Stopwatch()
         self._pid = pid
         self._scratch = scratch
         self._limits = limits
+        self._ending_signal = ending_signal
         self._disk = limits.disk_mb * MEGABYTE + given_bytes
         self._next_look = time.monotonic() + INTERVAL
         self._next_disk_look = 0.0
 
-    def complaint(self) -> str | None:
-        """Why the kernel is no more, or must go. Cheap to ask often."""
+    def complaint(self) -> Complaint | None:
+        """Cheap to ask often."""
         return self.look() if time.monotonic() >= self._next_look else None
 
-    def look(self) -> str | None:
+    def look(self) -> Complaint | None:
         now = time.monotonic()
         self._next_look = now + INTERVAL
-        if not self._is_alive():
-            return "Python crashed or was told to exit"
         group = self._group()
+        self.stopwatch.tick(group)
+        if not self._is_alive():
+            if self._ending_signal() in _FROM_OUTSIDE:
+                return Complaint(Stop.MACHINE, "Python was killed")
+            return Complaint(Stop.DIED, "Python crashed or was told to exit")
+        excess = self._excess(group, now)
+        return Complaint(Stop.LIMIT, excess) if excess else None
+
+    def _excess(self, group: list[int], now: float) -> str | None:
         if len(group) > self._limits.processes:
             return f"it started more than {self._limits.processes} processes"
         if _uses_more_than(group, self._limits.memory_mb * MEGABYTE):

@@ -3,8 +3,10 @@
 # ipykernel's methods have no annotations, and mypy takes inherited ones for ours.
 # mypy: allow-untyped-calls
 
+import io
 import subprocess
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from ipykernel.zmqshell import ZMQDisplayPublisher, ZMQInteractiveShell
@@ -13,6 +15,7 @@ from traitlets import Type
 from nbcloze.kernel.figures import Formatter
 
 _MOST_FIGURES = 50  # of one cell
+_CANNOT_RUN = (126, 127)  # the exit codes for a program that is not executable, or not there
 
 
 class Publisher(ZMQDisplayPublisher):
@@ -32,11 +35,39 @@ class Publisher(ZMQDisplayPublisher):
 class Shell(ZMQInteractiveShell):
     display_pub_class = Type(Publisher)
     figures = 0
+    shown_error: BaseException | None = None
+    was_refused_a_command = False
+    streams: Sequence[Any] = ()  # the kernel's own stdout and stderr
 
     def init_display_formatter(self) -> None:
         super().init_display_formatter()
         formatter: Any = self.display_formatter
         formatter.formatters["image/png"] = Formatter(parent=formatter)
+
+    def init_events(self) -> None:
+        super().init_events()
+        self.events.register("post_execute", self.mend_streams)  # first, since the others print
+
+    def mend_streams(self) -> None:
+        """Put ours back in place of a stream that can no longer be printed to."""
+        for name, ours in zip(("stdout", "stderr"), self.streams, strict=False):
+            if not _is_usable(getattr(sys, name, None)):
+                setattr(sys, name, ours)
+
+    def _showtraceback(self, etype: Any, evalue: Any, stb: Any) -> None:
+        self.mend_streams()
+        self.shown_error = evalue if isinstance(evalue, BaseException) else Exception(evalue)
+        super()._showtraceback(etype, evalue, stb)
+
+    def show_usage_error(self, exc: Any) -> None:
+        self.shown_error = exc
+        super().show_usage_error(exc)
+
+    def remember(self, source: str) -> None:
+        """Give a test cell its place in `In`, as a cell that was run in the usual way has."""
+        history: Any = self.history_manager
+        history.store_inputs(self.execution_count, source)
+        self.execution_count += 1
 
     def draw(self, wanted: bool) -> None:
         """Switch the rendering of figures and other rich output on or off."""
@@ -56,5 +87,17 @@ class Shell(ZMQInteractiveShell):
         command = self.var_expand(cmd, depth=1)
         done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, stderr=1, check=False)
         self.user_ns["_exit_code"] = done.returncode
+        self.was_refused_a_command |= done.returncode in _CANNOT_RUN
         if relay := getattr(sys.stdout, "relay_descriptor", None):
             relay()
+
+
+def _is_usable(stream: Any) -> bool:
+    try:
+        stream.flush()
+    except Exception:
+        return False
+    if isinstance(stream, io.IOBase) and not isinstance(stream, io.TextIOBase):
+        return False
+    is_read_only = isinstance(stream, io.TextIOWrapper) and not stream.writable()
+    return hasattr(stream, "write") and not is_read_only and not getattr(stream, "closed", False)

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, Self
 
 MEGABYTE = 1024 * 1024
+HELPER = "__nbcloze__"  # the name under which compiled tests find the kernel's `TestRunner`
+TEST_FILE, HELPER_FILE = "<test>", "<helper>"  # in tracebacks of compiled tests and given helpers
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@
 import ctypes
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ class CappedStream(OutStream):
     """
 
     room = sys.maxsize
+    listener: Callable[[str], None] | None = None
 
     def __init__(self, session: Any, thread: Any, name: str, **options: Any) -> None:
         super().__init__(session, thread, name, watchfd=False)
@@ -42,6 +44,8 @@ class CappedStream(OutStream):
     def write(self, string: str) -> int:
         if not isinstance(string, str):
             raise TypeError(f"write() argument must be str, not {type(string).__name__}")
+        if self.listener:
+            self.listener(string)
         if os.getpid() != self._owner:
             os.write(self._descriptor, string.encode(errors="replace"))
         elif self.room >= 0:

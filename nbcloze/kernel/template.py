@@ -4,6 +4,7 @@ It reads one JSON request a line from standard input, and answers each with one 
 
     {"preload": [module, ...]}        imports them
     {"start": spec, "warm": bool}     starts a kernel in its own process group; answers its id
+    {"signal": id}                    answers the signal that ended that kernel, if one did
     {"stop": id}                      ends that group
 
 When its input closes, which happens however the grader ends, it stops every kernel and removes the
@@ -50,6 +51,9 @@ class Template:
                 pid = self.fork(KernelSpec.from_dict(spec)) if warm else self.spawn(spec)
                 self.kernels.add(pid)
                 return pid
+            case {"signal": pid} if hasattr(os, "waitid"):
+                ended = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+                return ended.si_status if ended and ended.si_code != os.CLD_EXITED else None
             case {"stop": pid}:
                 self.stop(pid)
         return None

@@ -59,9 +59,9 @@ class _Encoder:
         if isinstance(value, numbers.Complex):
             return {"complex": [float(value.real), float(value.imag)]}
         if isinstance(value, Mapping):
-            return {"dict": sorted(self.each(value.items(), depth), key=_rank)}
+            return {"dict": sorted(self.each(value.items(), depth), key=rank)}
         if isinstance(value, Set):
-            return {"set": sorted(self.each(value, depth), key=_rank)}
+            return {"set": sorted(self.each(value, depth), key=rank)}
         if isinstance(value, Sequence | ValuesView):
             return self.each(value, depth)
         return self.encode_array(value, depth)
@@ -96,10 +96,10 @@ class _Encoder:
             raise NotPlainError(f"a value of more than {MAX_ELEMENTS:,} elements")
 
 
-def _rank(value: Plain) -> tuple[int, Any]:
+def rank(value: Plain) -> tuple[int, Any]:
     """An order on plain values in which equal numbers, such as 1 and 1.0, take the same place."""
     if isinstance(value, int | float) and value == value:
         return 0, value
     if isinstance(value, list):
-        return 1, [_rank(item) for item in value]
+        return 1, [rank(item) for item in value]
     return 2, json.dumps(value)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from nbcloze.marking.junk import empty_blanks
 from nbcloze.marking.verdicts import Miss, Verdict
 from nbcloze.notebooks.blanks import unfilled_lines
 from nbcloze.notebooks.likeness import is_untouched
@@ -20,11 +21,18 @@ def review(master: Master, work: Rebuilt, verdicts: Mapping[MasterCell, Verdict]
         tests = [test for test in question.tests if test in verdicts]
         if not tests or not question.answers:
             continue
-        lost = [test for test in tests if verdicts[test].score < (test.points or 0)]
-        if blanks := _unfilled(question, work) if master.is_python else []:
+        lost = [test for test in tests if not verdicts[test].passed]
+        blanks = _unfilled(question, work) if master.is_python else []
+        is_untouched = is_unattempted(question, work)
+        if blanks and (is_untouched or (lost and _has_no_blank_filled(question, work))):
             # Tests that all pass around a blank are too weak to be believed.
             reviewed |= dict.fromkeys(lost or tests, Verdict(0, blanks, attempted=False))
-        elif lost and _is_untouched(question, work):
+        elif blanks:
+            for test in lost:
+                misses = [*blanks, *_known_mistakes(question, work)]
+                attempted = bool(verdicts[test].score or verdicts[test].held or misses != blanks)
+                reviewed[test] = replace(verdicts[test], misses=misses, attempted=attempted)
+        elif lost and is_untouched:
             nothing = [test for test in lost if not verdicts[test].score]
             reviewed |= dict.fromkeys(nothing, Verdict(0, attempted=False))
         elif lost:
@@ -33,10 +41,31 @@ def review(master: Master, work: Rebuilt, verdicts: Mapping[MasterCell, Verdict]
     return reviewed
 
 
+def is_unattempted(question: Question, work: Rebuilt) -> bool:
+    """Whether its answers are as released, and no cell beside them could stand in."""
+    if not all(is_untouched(work.source_of(slot), slot) for slot in question.answers):
+        return False
+    added = work.beside(question.answers[0], question.tests[0])
+    code = [cell.source for cell in added if cell.kind == "code" and essence(cell.source)]
+    if _unfilled(question, work):
+        return not any(binds(each) & binds(s.solved) for each in code for s in question.answers)
+    return not code
+
+
+def _has_no_blank_filled(question: Question, work: Rebuilt) -> bool:
+    """Then whatever the tests gave came from given code, or from junk."""
+    cells = [cell for cell in work.cells if cell.slot in question.answers]
+    return all(
+        is_untouched(cell.source, cell.slot) or empty_blanks(cell) == cell.slot.cloze.gaps
+        for cell in cells
+        if cell.slot and cell.slot.cloze
+    )
+
+
 def _unfilled(question: Question, work: Rebuilt) -> list[Miss]:
     tested = frozenset[str]().union(*(reads(test.source) for test in question.tests))
     misses = []
-    for slot in question.answers:
+    for slot in (slot for slot in question.answers if slot not in work.never_had):
         # An earlier cell that the tests do not look at is practice.
         if slot is question.answers[-1] or binds(slot.solved) & tested:
             source = work.source_of(slot)
@@ -44,13 +73,6 @@ def _unfilled(question: Question, work: Rebuilt) -> list[Miss]:
                 line = source.split("\n")[number - 1].strip()[:300]
                 misses.append(Miss(f"The blank on line {number} is not filled in", line))
     return misses
-
-
-def _is_untouched(question: Question, work: Rebuilt) -> bool:
-    added = work.beside(question.answers[0], question.tests[0])
-    if any(cell.kind == "code" and essence(cell.source) for cell in added):
-        return False
-    return all(is_untouched(work.source_of(slot), slot) for slot in question.answers)
 
 
 def _known_mistakes(question: Question, work: Rebuilt) -> list[Miss]:

@@ -47,7 +47,7 @@ class Audit:
     def __init__(self, marker: Marker, executor: Executor) -> None:
         self._marker, self._master = marker, marker.master
         self._executor = executor
-        self._patience = 5 + 3 * marker.seconds  # a mutant may loop for ever
+        self._patience = marker.patience  # a mutant may loop for ever
 
     def trials(self) -> Iterator[Trial]:
         """Independent pieces of work, to be run side by side."""

@@ -17,8 +17,9 @@ from dataclasses import asdict
 from typing import Any
 from urllib.parse import unquote
 
-from nbcloze.execution.interface import Ending, Output
+from nbcloze.execution.interface import Ending
 from nbcloze.marking.marker import Files, Marked
+from nbcloze.marking.shown import outputs_of
 from nbcloze.marking.verdicts import Report
 from nbcloze.notebooks.colab import without_colab
 from nbcloze.notebooks.master import GUARD_ID, Master, Role
@@ -49,7 +50,7 @@ def graded_notebook(master: Master, marked: Marked, files: Files) -> dict[str, A
             verdict = marked.verdicts[slot]
             ours["verdict"] = asdict(verdict) | {"held": str(verdict.held or "")}
         if placed.kind == "code":
-            cell |= {"execution_count": None, "outputs": _outputs(run)}
+            cell |= {"execution_count": None, "outputs": outputs_of(run)}
         elif attachments := {**_pictures(placed.source, files), **placed.attachments}:
             cell["attachments"] = attachments
         cells.append(cell)
@@ -85,10 +86,6 @@ def _pictures(source: str, files: Files) -> dict[str, dict[str, str]]:
         for name, file in files.items()
         if name in text and (kind := mimetypes.guess_type(name)[0] or "").startswith("image/")
     }
-
-
-def _outputs(run: Sequence[Report]) -> list[Output]:
-    return [output for report in run if not report.hidden for output in report.result.outputs]
 
 
 def _notes(cell: Placed, run: Sequence[Report]) -> Iterator[str]:

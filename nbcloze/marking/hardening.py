@@ -2,16 +2,19 @@
 
 import ast
 import builtins
+import re
 from collections import Counter
 from dataclasses import dataclass
 
-from nbcloze.kernel.testing import HELPER
+from nbcloze.kernel.spec import HELPER
 from nbcloze.notebooks.master import Master, MasterCell, Role
 from nbcloze.notebooks.python import binds, parse
 
 # IPython replaces these, tests mock them, or the compiler must see them by name.
 _LEFT_ALONE = {"input", "open", "print", "super", "exit", "quit", "display", "get_ipython"}
 _BUILTINS = {name for name in vars(builtins) if not name.startswith("_")} - _LEFT_ALONE
+# A noted object is kept alive, which such a test would see.
+_WATCHES_REFERENCES = re.compile(r"weakref|getrefcount|gc\.collect|__del__")
 
 
 @dataclass(frozen=True)
@@ -71,13 +74,14 @@ def deferred(expression: ast.expr) -> ast.Lambda:
 
 
 class Hardener(ast.NodeTransformer):
-    """Calls reach the real builtins, libraries and helpers, and compared objects are probed."""
+    """Calls reach the real builtins, libraries and helpers, and compared objects are noted."""
 
-    def __init__(self, trusted: Trusted, tree: ast.AST) -> None:
+    def __init__(self, trusted: Trusted, tree: ast.AST, cell: MasterCell) -> None:
         self.imports: set[str] = set()
         self._trusted = trusted
         nodes = list(ast.walk(tree))
-        self._may_probe = not any("ANY" in (vars(n).get("id"), vars(n).get("attr")) for n in nodes)
+        self._cell = cell
+        self._may_note = not _WATCHES_REFERENCES.search(cell.source)
         self._local = {node.arg for node in nodes if isinstance(node, ast.arg)}
         self._local |= {
             n.id for n in nodes if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)
@@ -93,31 +97,32 @@ class Hardener(ast.NodeTransformer):
         real = self._real(node.func)
         checks = real or "assert" in ast.unparse(node.func).lower()
         node.func = real or self.visit(node.func)
-        node.args = [self._probed(a) if checks else self.visit(a) for a in node.args]
+        node.args = [self._noted(a) if checks else self.visit(a) for a in node.args]
         node.keywords = [self.visit(keyword) for keyword in node.keywords]
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         if all(isinstance(operator, ast.Is | ast.IsNot) for operator in node.ops):
             return self.generic_visit(node)
-        node.left, *node.comparators = map(self._probed, [node.left, *node.comparators])
+        node.left, *node.comparators = map(self._noted, [node.left, *node.comparators])
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        node.left, node.right = self._probed(node.left), self._probed(node.right)
+        node.left, node.right = self._noted(node.left), self._noted(node.right)
         return node
 
     def visit_match_case(self, node: ast.match_case) -> ast.AST:
         node.body = [self.visit(statement) for statement in node.body]  # patterns allow no calls
         return node
 
-    def _probed(self, node: ast.expr) -> ast.expr:
+    def _noted(self, node: ast.expr) -> ast.expr:
         # In `"x" in globals()`, the notebook's other variables are not being compared.
         is_namespace = ast.unparse(node) in ("globals()", "locals()", "vars()")
         visited: ast.expr = self.visit(node)
-        if not self._may_probe or is_namespace or isinstance(node, ast.Constant | ast.Starred):
+        if not self._may_note or is_namespace or isinstance(node, ast.Constant | ast.Starred):
             return visited
-        return ast.copy_location(helper_call("honest", visited), node)
+        place = (self._cell.index << 32) + (node.lineno << 16) + node.col_offset
+        return ast.copy_location(helper_call("compared", ast.Constant(place), visited), node)
 
     def _real(self, node: ast.expr) -> ast.expr | None:
         root, attributes = node, list[str]()

@@ -2,26 +2,39 @@
 
 import ast
 import math
+import re
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
-from nbcloze.execution.interface import Ending, Executor, File, Program, Step, StepResult
-from nbcloze.execution.once import RunOnce
+from nbcloze.execution.interface import Ending, Executor
 from nbcloze.holds import Cause, Hold
-from nbcloze.marking.attempts import Verdicts, review
+from nbcloze.kernel.relocation import ELSEWHERE
+from nbcloze.marking.attempts import Verdicts, is_unattempted, review
+from nbcloze.marking.junk import Junk
+from nbcloze.marking.key import read_key
+from nbcloze.marking.obstacles import OUTSIDE, Obstacles
 from nbcloze.marking.programs import Planner
-from nbcloze.marking.verdicts import Miss, Report, Verdict, judge, read_key
-from nbcloze.notebooks.master import Master, MasterCell, Role
-from nbcloze.notebooks.python import essence, parse
+from nbcloze.marking.prying import reads_all_variables
+from nbcloze.marking.runs import CellRun, Files, Options, Run, Runner
+from nbcloze.marking.second_marking import Version, as_written, with_earlier_work_put_right
+from nbcloze.marking.shown import Shown
+from nbcloze.marking.verdicts import Miss, Verdict, judge
+from nbcloze.notebooks.master import Master, MasterCell, Question, Role
+from nbcloze.notebooks.python import effect, parse
 from nbcloze.notebooks.rebuild import Placed, Rebuilt, solved
 
-Files = Mapping[str, File]
-CellRun = Sequence[Report]
+__all__ = ["Files", "Marked", "Marker"]
+
+_PATH_ELSEWHERE = re.compile(rf"""["'](?:{ELSEWHERE})""")
 
 
 @dataclass(frozen=True)
 class Marked:
+    """A notebook with its outputs and verdicts."""
+
     work: Rebuilt
     runs: Sequence[CellRun]  # one for each of the work's cells
     verdicts: Mapping[MasterCell, Verdict]
@@ -33,29 +46,31 @@ class Marker:
     def __init__(
         self, master: Master, files: Files, executor: Executor, *, editable: Collection[str] = ()
     ) -> None:
+        """`editable` are the files that students write."""
         self.master, self.files = master, files
-        self._native = executor.is_native(master.kernel)
-        self._planner = Planner(master, native=self._native)
-        self._runner = RunOnce(executor)
-        self._solved = solved(master)
+        native = executor.is_native(master.kernel)
+        self._planner = Planner(master, files.keys() - set(editable), native=native)
+        self._runner = Runner(master, self._planner, executor)
 
-        if self._native:
-            executor.preload(_imported_modules(master, files))
+        if native:
+            executor.preload(_imported_modules(master, [*files, *editable]))
         started = time.monotonic()
-        closing = [Step(order={"modules": True}, keep_output=False)] if self._native else []
-        runs, rest = self._run(self._solved.cells, files, with_key=True, closing=closing)
-        self.seconds = time.monotonic() - started
-        if rest:
-            executor.preload(rest[0].answer.get("modules", []))
+        run = self._runner.run(solved(master).cells, files, Options(with_key=True))
+        self.patience = 5 + 3 * (time.monotonic() - started)  # for a cell of a wrong version
+        if run.closing:
+            executor.preload(run.closing.answer.get("modules", []))
 
-        self.key = {}
-        self.errors = []  # that the master's other cells raise; they may explain a fault
-        for slot, run in zip(master.cells, runs, strict=True):
-            if slot.role is Role.TEST:
-                test = self._planner.tests.get(slot)
-                self.key[slot] = read_key(slot, run, test.lines if test else [])
-            else:
-                self.errors += [f"{slot.name}: {error}" for error in _errors(run)]
+        self.key = read_key(run, self._planner.tests, editable)
+        for test, key in self.key.items():
+            self._planner.follow_mocks(test, key.rebound)
+        self.errors = [  # that the master's other cells raise; they may explain a fault
+            f"{cell.slot.name}: {error}"
+            for cell, reports in run
+            if cell.slot and cell.slot not in self.key
+            for error in _errors(reports)
+        ]
+        self._shown = Shown(self._runner, self._planner.tests, run)
+        self._junk = Junk(master, self._loses_points)
 
     @property
     def faults(self) -> list[str]:
@@ -65,141 +80,162 @@ class Marker:
 
     def mark(self, work: Rebuilt, files: Files | None = None) -> Marked:
         files = self.files if files is None else files
-        runs, _ = self._run(work.cells, files)
-        verdicts = self._judge(work, runs)
-        for part in range(len(self.master.parts)):
-            verdicts |= self._second_marking(work, files, part, verdicts)
-        return Marked(work, runs, {test: self._trust(test, v) for test, v in verdicts.items()})
+        obstacles = Obstacles(self.master, work, files)
+        run, first = self._attempt(work.cells, Options(), files, obstacles)
+        reports = self._shown.reports(run, files)
+        verdicts = first | {
+            cell.slot: first[cell.slot].worded_by(shown)
+            for (cell, judged), shown in zip(run, reports, strict=True)
+            if cell.slot and cell.slot in first and shown is not judged
+        }
+        lost: list[Question] = []
+        for question in self.master.questions:
+            if question.answers and not is_unattempted(question, work):
+                versions = self._versions(work, question, lost, obstacles.find(run))
+                attempt = partial(self._attempt, files=files, obstacles=obstacles)
+                options = Options(shown=False, endless=_aside_from(question, run.timed_out))
+                verdicts |= _second_marking(question, versions, attempt, options, verdicts)
+            if not all(verdicts[test].passed for test in question.tests):
+                lost.append(question)
+        verdicts = review(self.master, work, verdicts)
+        return Marked(work, reports, {t: self._trust(t, v, work) for t, v in verdicts.items()})
 
     def trial(
         self, work: Rebuilt, part: int | None, *, seed: int = 0, patience: float = math.inf
     ) -> Verdicts:
         """The verdicts on one part, or on all, of work whose other parts are right."""
-        cells = _up_to(work.cells, part)
-        runs, _ = self._run(cells, self.files, shown=False, part=part, seed=seed, patience=patience)
-        verdicts = self._judge(Rebuilt(cells), runs)
+        cells = work.cells
+        if part is not None:
+            cells = _down_to(cells, [test for test in self.key if test.part == part])
+        drawn_from = next((at for at, cell in enumerate(cells) if cell.part == part), 0)
+        options = Options(shown=False, drawn_from=drawn_from, seed=seed, patience=patience)
+        verdicts = self._judge(self._runner.run(cells, self.files, options))
+        verdicts = review(self.master, Rebuilt(cells), verdicts)
         return {test: v for test, v in verdicts.items() if part in (None, test.part)}
 
     def close(self) -> None:
         self._runner.close()
 
-    def _second_marking(self, work: Rebuilt, files: Files, part: int, first: Verdicts) -> Verdicts:
-        # A test of an earlier part's answer would pass on the master's.
-        own = [q for q in self.master.questions if q.answers and q.answers[-1].part == part]
-        best = {test: first[test] for q in own for test in q.tests if test.part == part}
-        for alone in self._versions_alone(work, part):
-            if not any(v.attempted and v.score < (test.points or 0) for test, v in best.items()):
-                break
-            runs, _ = self._run(alone.cells, files, shown=False, part=part)
-            second = {t: v for t, v in self._judge(alone, runs).items() if t in best}
-            unsettled = any(verdict.held for verdict in best.values())
-            if _total(second) > _total(best) or (unsettled and _total(second) == _total(best)):
-                best = {test: _verdict_only(second[test], first[test]) for test in second}
-        return best
+    def _attempt(
+        self, cells: Sequence[Placed], options: Options, files: Files, obstacles: Obstacles
+    ) -> tuple[Run, Verdicts]:
+        """Run the cells; and again with paths relocated, if one may be from another machine."""
+        run = self._runner.run(cells, files, options)
+        verdicts = self._judge(run)
+        holds = [each.hold for each in obstacles.find(run).values()]
+        lacks_a_file = any(hold.cause is Cause.FILE or hold == OUTSIDE for hold in holds)
+        is_whole = all(verdict.passed for verdict in verdicts.values())
+        has_paths = any(_PATH_ELSEWHERE.search(cell.source) for cell in cells if cell.by_student)
+        if self._planner.native and (lacks_a_file or (has_paths and not is_whole)):
+            relocated = self._runner.run(cells, files, replace(options, relocate=True))
+            gain = _total(second := self._judge(relocated)) - _total(verdicts)
+            if gain > 0 or (gain == 0 and lacks_a_file):
+                run, verdicts = relocated, second
+        for test, hold in obstacles.holds(run).items():
+            if not verdicts[test].passed:
+                verdicts[test] = replace(verdicts[test], held=hold)
+        return run, verdicts
 
-    def _versions_alone(self, work: Rebuilt, part: int) -> Iterator[Rebuilt]:
-        """The master's earlier parts, then this one: with the student's own cells, and without."""
-        earlier = [cell for cell in self._solved.cells if cell.part is None or cell.part < part]
-        theirs = _up_to(work.cells, part)
-        whole = [cell for cell in theirs if cell.part == part]
-        bare = [
-            self._solved.cells[cell.slot.index]
-            if cell.slot and cell.slot.role is Role.FREE
-            else cell
-            for cell in whole
-            if cell.slot or cell.continues
-        ]
-        tried = [_code(theirs)]
-        for cells in ([*earlier, *whole], [*earlier, *bare]):
-            if _code(cells) not in tried:
-                tried.append(_code(cells))
-                yield Rebuilt(cells)
+    def _versions(
+        self, work: Rebuilt, question: Question, lost: list[Question], obstructed: Collection[int]
+    ) -> Iterator[Version]:
+        """Each once, and not the one that was run first."""
+        versions = as_written(work, obstructed)
+        if self.master.parts:
+            corrected = with_earlier_work_put_right(self.master, work, question, lost)
+            versions = chain(versions, corrected)
+        tried = [_code(_down_to(work.cells, question.tests))]
+        for version in versions if self.master.is_python or self.master.parts else ():
+            # With parts, a later version has the master's answers in earlier empty blanks.
+            is_junk_wasted = bool(self.master.parts and lost and not version.alone)
+            short = _down_to(version.cells, question.tests)
+            fillings = () if is_junk_wasted else self._junk.fillings(short)
+            for cells in chain([version.cells], fillings):
+                if (code := _code(_down_to(cells, question.tests))) not in tried:
+                    tried.append(code)
+                    yield replace(version, cells=cells)
 
-    def _judge(self, work: Rebuilt, runs: Sequence[CellRun]) -> Verdicts:
-        verdicts = {
-            cell.slot: judge(cell.slot, self.key[cell.slot], run)
-            for cell, run in zip(work.cells, runs, strict=True)
+    def _judge(self, run: Run) -> Verdicts:
+        return {
+            cell.slot: judge(cell.slot, self.key[cell.slot], reports, run.closing)
+            for cell, reports in run
             if cell.slot in self.key
         }
-        return review(self.master, work, verdicts)
 
-    def _trust(self, test: MasterCell, verdict: Verdict) -> Verdict:
+    def _loses_points(self, work: Rebuilt, slot: MasterCell) -> bool:
+        verdicts = self.trial(work, slot.part, patience=self.patience)
+        tests = next((q.tests for q in self.master.questions if slot in q.answers), ())
+        return any(test in verdicts and not verdicts[test].passed for test in tests)
+
+    def _trust(self, test: MasterCell, verdict: Verdict, work: Rebuilt) -> Verdict:
         """A test that the master fails can pass a student, but cannot fail one."""
         compiled = self._planner.tests.get(test)
-        passed = verdict.score == test.points and not (compiled and compiled.uses_expect)
+        passed = verdict.passed and not (compiled and compiled.uses_expect)
         if self.key[test].fault and verdict.attempted and not passed:
             return Verdict(0, [Miss("The test")], held=Hold(Cause.MASTER, test.name))
+        has_secrets = compiled and compiled.passes_secrets
+        if verdict.score and has_secrets and reads_all_variables(self.master, work, test):
+            return replace(verdict, held=Hold(Cause.INSPECTION, test.name))
         return verdict
 
-    def _run(
-        self,
-        cells: Sequence[Placed],
-        files: Files,
-        *,
-        with_key: bool = False,
-        closing: Sequence[Step] = (),
-        shown: bool = True,
-        part: int | None = None,
-        seed: int = 0,
-        patience: float = math.inf,
-    ) -> tuple[list[CellRun], list[StepResult]]:
-        """Each cell's reports, and the results of the `closing` steps."""
-        plan = [self._planner.steps(cell, with_key=with_key) for cell in cells]
-        opening = self._planner.opening()
-        steps = [*opening]
-        for cell, own in zip(cells, plan, strict=True):
-            # A test may look at a drawn figure, but not at that of an earlier part.
-            undrawn = {"draw": False} if part is not None and cell.part != part else {}
-            unseen = not shown and self._native
-            steps += [Step(s.code, {**s.order, **undrawn}, False) if unseen else s for s in own]
-        program = Program([*steps, *closing], files, self.master.kernel, seed, patience)
-        results = iter(self._runner.run(program)[len(opening) :])
-        runs: list[CellRun] = [
-            [Report(next(results), self._is_hidden(cell, step), self._native) for step in own]
-            for cell, own in zip(cells, plan, strict=True)
-        ]
-        return runs, list(results)
 
-    def _is_hidden(self, cell: Placed, step: Step) -> bool:
-        if self._native or not cell.slot or cell.slot.role is not Role.TEST:
-            return not step.keep_output
-        return self.master.markers.hidden.begin in cell.slot.source
+def _second_marking(
+    question: Question,
+    versions: Iterator[Version],
+    attempt: Callable[[Sequence[Placed], Options], tuple[Run, Verdicts]],
+    options: Options,
+    first: Verdicts,
+) -> Verdicts:
+    """The question's best verdicts. What held it in any version still does, unless it passes."""
+    best = {test: first[test] for test in question.tests}
+    holds = {test: verdict.held for test, verdict in best.items()}
+    while not all(v.passed for v in best.values()) and (version := next(versions, None)):
+        _, verdicts = attempt(version.cells, replace(options, drawn_from=version.drawn_from))
+        second = {test: verdicts[test] for test in best}
+        holds = {test: holds[test] or second[test].held for test in best}
+        if _rank(second) > _rank(best):
+            best = {t: second[t].without_values(first[t], alone=version.alone) for t in best}
+    return {t: v if v.passed else replace(v, held=holds[t]) for t, v in best.items()}
 
 
-def _up_to(cells: Sequence[Placed], part: int | None) -> Sequence[Placed]:
-    """The cells down to the last test of `part`."""
-    if part is None:
-        return cells
-    tests = [
-        at for at, c in enumerate(cells) if c.slot and c.slot.role is Role.TEST and c.part == part
+def _aside_from(question: Question, cells: Sequence[Placed]) -> list[Placed]:
+    """Those of the cells that the question's score does not rest on: scratch, and other tests."""
+    return [
+        cell
+        for cell in cells
+        if not cell.slot
+        or cell.slot.role is Role.FREE
+        or (cell.slot.role is Role.TEST and cell.slot not in question.tests)
     ]
-    return cells[: max(tests, default=-1) + 1]
+
+
+def _down_to(cells: Sequence[Placed], tests: Collection[MasterCell]) -> Sequence[Placed]:
+    places = [at for at, cell in enumerate(cells) if cell.slot in tests]
+    return cells[: max(places, default=-1) + 1]
 
 
 def _code(cells: Sequence[Placed]) -> list[str]:
-    lines = (line for cell in cells if cell.kind == "code" for line in cell.source.split("\n"))
-    return [line.rstrip() for line in lines if essence(line)]
+    running = (cell for cell in cells if cell.kind == "code" and not cell.skipped)
+    return [code for cell in running if (code := effect(cell.source))]
 
 
 def _total(verdicts: Verdicts) -> float:
     return sum(verdict.score for verdict in verdicts.values())
 
 
-def _verdict_only(second: Verdict, first: Verdict) -> Verdict:
-    """The second run holds solutions, so any value shown must come from the first."""
-    produced = {(miss.label, miss.hint): miss.produced for miss in first.misses}
-    misses = [replace(m, produced=produced.get((m.label, m.hint), "")) for m in second.misses]
-    return replace(second, misses=misses, alone=True)
+def _rank(verdicts: Verdicts) -> tuple[float, int]:
+    """Tests of no points count too."""
+    return _total(verdicts), sum(verdict.passed for verdict in verdicts.values())
 
 
-def _errors(run: CellRun) -> Iterator[str]:
-    for report in run:
+def _errors(reports: CellRun) -> Iterator[str]:
+    for report in reports:
         if report.result.ending is not Ending.OK:
             raised = (f"{o['ename']}: {o['evalue']}" for o in report.result.outputs if "ename" in o)
             yield report.result.cause or next(raised, report.result.ending)
 
 
-def _imported_modules(master: Master, files: Files) -> list[str]:
+def _imported_modules(master: Master, files: Collection[str]) -> list[str]:
     """Loading these first spares the master's own run from loading them a second time."""
     trees = [parse(cell.source) for cell in master.cells if cell.kind == "code"]
     names = []

@@ -4,22 +4,22 @@ This is a guess from the names in the code. Whoever uses it must check it with r
 """
 
 import ast
-from collections.abc import Iterator
 from dataclasses import replace
 
 from nbcloze.notebooks.master import Question, Role
-from nbcloze.notebooks.python import bound_by, parse
+from nbcloze.notebooks.python import bound_by, changes, imports, parse
 from nbcloze.notebooks.rebuild import Placed, Rebuilt
 
 
 def needed_by(question: Question, work: Rebuilt) -> set[int]:
     """The places of the question's own cells, and of those that it depends on."""
-    trees = [parse(_code(cell)) for cell in work.cells[: question.tests[-1].index + 1]]
-    modules = {name for tree in trees if tree for name in _imported(tree)}
+    sources = [_code(cell) for cell in work.cells[: question.tests[-1].index + 1]]
+    modules = {name for source in sources for name in imports(source)}
     places, wanted = set[int](), set[str]()
-    for at, tree in reversed([*enumerate(trees)]):
+    for at, source in reversed([*enumerate(sources)]):
+        tree = parse(source)
         own = at >= question.answers[0].index
-        if own or not tree or wanted & (bound_by(tree) | ({*_changed(tree)} - modules)):
+        if own or not tree or wanted & (bound_by(tree) | (changes(source) - modules)):
             places.add(at)
             for statement in reversed(tree.body if tree else []):
                 # A loop or a branch may leave a variable as it was.
@@ -49,24 +49,6 @@ def _code(cell: Placed) -> str:
     if cell.kind != "code":
         return ""
     return cell.slot.source if cell.slot and _is_test(cell) else cell.source
-
-
-def _imported(tree: ast.AST) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            yield from bound_by(node)
-
-
-def _changed(tree: ast.AST) -> Iterator[str]:
-    """The names of objects that are changed in place, as in `model.fit(X)` or `table["a"] = 1`."""
-    for node in ast.walk(tree):
-        match node:
-            case (
-                ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
-                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
-                | ast.Attribute(value=ast.Name(id=name), ctx=ast.Store())
-            ):
-                yield name
 
 
 def _free_names(statement: ast.stmt) -> set[str]:

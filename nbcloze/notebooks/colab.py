@@ -4,26 +4,26 @@ import ast
 import re
 from functools import lru_cache
 
+from nbcloze.kernel.spec import HELPER
 from nbcloze.notebooks.python import STRING_OR_COMMENT, bound_by, parse, replace_statements
 
 _INSTALL = re.compile(
-    r"^([ \t]*)[%!][ \t]*(?:sudo +)?(?:(?:\S*python[\d.]*|\{sys\.executable\}) +-m +|uv +)?"
+    r"^([ \t]*)[%!]?[ \t]*(?:sudo +)?(?:(?:\S*python[\d.]*|\{sys\.executable\}) +-m +|uv +)?"
     r"(?:pip3?|conda|mamba|apt|apt-get) +(?:-\S+ +)*(?:install|uninstall|update)\b(?:.*\\\n)*.*$"
-    r"|^([ \t]*)[%!]?cd +[\"']?/content\b.*$",
+    r"|^([ \t]*)[%!]?cd +[\"']?(?:/content|/kaggle|/Users|/home|[A-Z]:)\b.*$",
     re.MULTILINE,
 )
 _USES = re.compile(
     r"(?:google\.colab\.\w+|drive\.(?:mount|flush_and_unmount)|files\.(?:upload|download))\b"
-    r"|os\.chdir\(['\"]/content\b"
 )
+_UPLOAD = re.compile(r"(?:google\.colab\.)?files\.upload$")
 
 
 @lru_cache(maxsize=1024)
 def without_colab(source: str) -> str:
     source = _without_installs(source)
-    if not re.search(r"colab|drive\.|files\.|/content", source):
+    if not re.search(r"colab|drive\.|files\.", source):
         return source
-    lines = source.encode().splitlines()  # columns count bytes
     nodes = list(ast.walk(parse(source) or ast.Pass()))
     # `try: import google.colab` asks where it is running, and must hear the truth.
     probes = {line for node in nodes if isinstance(node, ast.Try) for line in node.body}
@@ -36,15 +36,22 @@ def without_colab(source: str) -> str:
     def replacement(statement: ast.stmt) -> str | None:
         match statement:
             case ast.Expr(value=ast.Call() as call) | ast.Assign(value=ast.Call() as call):
-                text = lines[call.lineno - 1][call.col_offset :][:100].decode(errors="ignore")
+                text = _dotted(call)
                 is_colabs = _root(call) in imported or (
                     _USES.match(text) and _root(call) not in own
                 )
                 if is_colabs and statement not in probes:
-                    return "pass"
+                    return _uploaded(statement) if _UPLOAD.match(text) else "pass"
         return "pass" if statement in imports else None
 
     return replace_statements(source, replacement)
+
+
+def _uploaded(statement: ast.stmt) -> str:
+    """What was uploaded is taken to be the files beside the notebook."""
+    if not isinstance(statement, ast.Assign):
+        return "pass"
+    return f"{ast.unparse(statement.targets[0])} = {HELPER}.uploaded()"
 
 
 def _without_installs(source: str) -> str:
@@ -66,8 +73,14 @@ def _imports_colab(node: ast.AST) -> bool:
     return False
 
 
-def _root(call: ast.Call) -> str | None:
-    node = call.func
+def _dotted(call: ast.Call) -> str:
+    """The name that is called, such as `drive.mount`."""
+    node, names = call.func, []
     while isinstance(node, ast.Attribute):
+        names.append(node.attr)
         node = node.value
-    return node.id if isinstance(node, ast.Name) else None
+    return ".".join([node.id if isinstance(node, ast.Name) else "", *reversed(names)])
+
+
+def _root(call: ast.Call) -> str:
+    return _dotted(call).partition(".")[0]

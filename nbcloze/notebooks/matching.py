@@ -58,11 +58,10 @@ class _Matcher(Pairing):
             slots = [by_grade_id.get(cell.grade_id), *map(by_id.get, cell.ids)]
             if slot := next(filter(None, slots), None):
                 self.claims[at] = slot
-                if (
-                    self.stamp.get(slot.id)
-                    == fingerprint(cell.source)
-                    != fingerprint(slot.released)
-                ):
+                is_as_issued = self.stamp.get(slot.id) == fingerprint(cell.source) or (
+                    cell.fits_checksum and slot.role is not Role.ANSWER
+                )
+                if is_as_issued and fingerprint(cell.source) != fingerprint(slot.released):
                     self.result.outdated.add(at)
 
     def by_same_text(self) -> None:
@@ -145,6 +144,8 @@ class _Matcher(Pairing):
                 score, at = max(options, default=(0, 0))
                 if score >= _EDITED[slot.role] and not self.may_be_an_answer(at):
                     self.assign(slot, at)
+                    if self.cells[at].fits_checksum:
+                        self.result.outdated.add(at)
         self.find_anchors()
 
     def find_older_cells(self) -> None:
@@ -223,7 +224,6 @@ class _Matcher(Pairing):
             setting = question_cells(self.master, slot)
             if setting and missing.issuperset([slot, *setting]):
                 self.result.never_had.update([slot, *setting])
-                self.result.doubts.append(f"it seems to be from a release without {slot.name}")
 
     def doubt_missing_answers(self) -> None:
         for slot in self.master.answers:

@@ -3,18 +3,21 @@
 import ast
 import builtins
 import re
+import textwrap
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
-_MAGIC = re.compile(r"^([ \t]*+)(?:([\w, ]+=)[ \t]*)?(?:%{1,2}[A-Za-z]|![^=]).*$", re.MULTILINE)
+from nbcloze.notebooks.ipython import as_python
+
 _LONGEST_CELL = 200_000  # characters; longer cells run, but are not analysed
 # Unlike `tokenize`, it reads broken code, and f-strings alike in every Python. A string need not
 # close, or the search would start again at each quote.
 STRING_OR_COMMENT = r"""((['"])\2\2(?s:.*?)(?:\2\2\2|\Z)|(['"])(?:\\.|(?!\3).)*\3?)|#.*"""
 _STRING_OR_COMMENT = re.compile(STRING_OR_COMMENT)
 _CACHED = 4096  # more than the cells of a notebook, which matching goes through many times
+_BUILTINS = frozenset(vars(builtins))
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOCAL = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -24,12 +27,12 @@ warnings.filterwarnings("ignore", module="<cell>|<test>")
 
 @lru_cache(maxsize=256)  # trees are large
 def parse(source: str) -> ast.Module | None:
-    """The syntax tree, with lines of IPython's own syntax as stand-ins. Do not change it."""
+    """The syntax tree, with IPython's own syntax as the calls that it means. Do not change it."""
     if len(source) > _LONGEST_CELL:
         return None
-    for text in (source, _MAGIC.sub(r"\1\2None", source)):
-        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            return ast.parse(text, "<cell>")
+    for read in (str, as_python):
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError, LookupError):
+            return ast.parse(read(source), "<cell>")
     return None
 
 
@@ -98,9 +101,40 @@ def reads(source: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=_CACHED)
+def changes(source: str) -> frozenset[str]:
+    """The names of objects that are changed in place, as in `model.fit(X)` or `table["a"] = 1`."""
+    names = set()
+    for node in ast.walk(parse(source) or ast.Pass()):
+        match node:
+            case (
+                ast.Expr(value=ast.Call(func=ast.Attribute(value=changed)))
+                | ast.Subscript(value=changed, ctx=ast.Store() | ast.Del())
+                | ast.Attribute(value=changed, ctx=ast.Store() | ast.Del())
+            ):
+                while isinstance(changed, ast.Attribute | ast.Subscript):
+                    changed = changed.value
+                if isinstance(changed, ast.Name):
+                    names.add(changed.id)
+    return frozenset(names)
+
+
+@lru_cache(maxsize=_CACHED)
+def imports(source: str) -> frozenset[str]:
+    """The names that the cell's imports bind."""
+    nodes = ast.walk(parse(source) or ast.Pass())
+    found = (bound_by(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
+    return frozenset[str]().union(*found)
+
+
 def needs(source: str) -> frozenset[str]:
     """The names that other cells must have defined."""
-    needed, known = set[str](), set(vars(builtins))
+    return free_names(source) - _BUILTINS
+
+
+@lru_cache(maxsize=_CACHED)
+def free_names(source: str) -> frozenset[str]:
+    """The names that the cell reads before it has bound them, builtins included."""
+    needed, known = set[str](), set[str]()
     for statement in (parse(source) or ast.Module([], [])).body:
         nodes = list(ast.walk(statement))
         names = [node for node in nodes if isinstance(node, ast.Name)]
@@ -110,6 +144,9 @@ def needs(source: str) -> frozenset[str]:
             own -= bound_by(statement)  # as in `data = data.dropna()`
         else:
             own |= bound_by(statement)
+        if not isinstance(statement, _SCOPES):
+            updated = (node.target for node in nodes if isinstance(node, ast.AugAssign))
+            needed |= {node.id for node in updated if isinstance(node, ast.Name)} - known
         needed |= {node.id for node in names if isinstance(node.ctx, ast.Load)} - own - known
         known |= bound_by(statement)
     return frozenset(needed)
@@ -117,6 +154,8 @@ def needs(source: str) -> frozenset[str]:
 
 def replace_statements(source: str, replacement: Callable[[ast.stmt], str | None]) -> str:
     """Swap each statement for which `replacement` gives code, keeping the line numbers."""
+    if source.lstrip("\n")[:1] in (" ", "\t"):
+        source = textwrap.dedent(source)  # as IPython does, or the columns would be off
     lines = [line.encode() for line in source.split("\n")]  # columns count bytes
     found, pending = [], list[ast.AST]([parse(source) or ast.Module([], [])])
     while pending:

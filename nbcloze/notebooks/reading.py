@@ -2,8 +2,12 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+
+from nbformat import from_dict
+from nbgrader.utils import compute_checksum
 
 from nbcloze.errors import UnreadableError
 from nbcloze.kernel.spec import MEGABYTE
@@ -16,12 +20,27 @@ _SIGNATURES = {b"%PDF": "a PDF file", b"PK\x03\x04": "a zip or Word file", b"<":
 
 
 @dataclass(frozen=True)
+class SavedRun:
+    """How a cell ran for the student. It can be forged: it may cause a hold, never earn a point."""
+
+    count: int | None = None  # its execution count; Colab may leave that out
+    error: str = ""  # the name of what it raised
+
+
+@dataclass(frozen=True)
 class SubmittedCell:
+    """One cell of a student's file."""
+
     kind: str
     source: str
     grade_id: str = ""
     ids: tuple[str, ...] = ()  # nbformat's, and Colab's
     attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    saved: SavedRun | None = None  # None if nothing shows that it was run
+    skipped: bool = False  # it has the tag `skip-execution`
+    fits_checksum: bool = False  # it is still as nbgrader released it
+    was_added_to: bool = False  # a read-only cell, from which the student's additions were split
+    is_addition: bool = False  # those additions
 
 
 @dataclass(frozen=True)
@@ -80,6 +99,7 @@ def _cell(cell: dict[str, Any]) -> SubmittedCell:
     ids = (cell.get("id"), _mapping(cell, "metadata").get("id"))
     kind = cell.get("cell_type")
     attachments = _mapping(cell, "attachments")
+    tags = _mapping(cell, "metadata").get("tags")
     return SubmittedCell(
         kind=kind if kind in ("code", "markdown") else "raw",
         source=_text(cell.get("source")),
@@ -89,7 +109,29 @@ def _cell(cell: dict[str, Any]) -> SubmittedCell:
             name: {mime: _text(data) for mime, data in _mapping(attachments, name).items()}
             for name in attachments
         },
+        saved=_saved_run(cell),
+        skipped=isinstance(tags, list) and "skip-execution" in tags,
+        fits_checksum=_fits_checksum(cell),
     )
+
+
+def _fits_checksum(cell: dict[str, Any]) -> bool:
+    tags = _mapping(cell, "metadata", "nbgrader")
+    node = {"source": _text(cell.get("source")), "metadata": {"nbgrader": tags}}
+    with suppress(AttributeError, KeyError, TypeError, ValueError, RecursionError):
+        node["cell_type"] = cell["cell_type"]
+        return bool(tags["checksum"] == compute_checksum(from_dict(node)))
+    return False
+
+
+def _saved_run(cell: dict[str, Any]) -> SavedRun | None:
+    count, outputs = cell.get("execution_count"), cell.get("outputs")
+    count = count if isinstance(count, int) else None
+    outputs = outputs if isinstance(outputs, list) else []
+    if count is None and not outputs and not _mapping(cell, "metadata", "executionInfo"):
+        return None
+    errors = (_text(_mapping(output).get("ename")) for output in outputs)
+    return SavedRun(count, next(filter(None, errors), ""))
 
 
 def _mapping(data: Any, *keys: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import dropwhile, takewhile
 from typing import Any
 
@@ -11,11 +11,13 @@ from nbcloze.notebooks.likeness import as_code, is_prose, is_untouched
 from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell, Role
 from nbcloze.notebooks.matching import match
 from nbcloze.notebooks.pairing import Matching
-from nbcloze.notebooks.placing import place
+from nbcloze.notebooks.placing import Placing, place
 from nbcloze.notebooks.python import effect, squeeze
-from nbcloze.notebooks.reading import Submission, SubmittedCell
+from nbcloze.notebooks.read_only import split_additions
+from nbcloze.notebooks.reading import SavedRun, Submission, SubmittedCell
 
 _NAMED = 4  # cells in one message
+_ADDITION = "These lines were added to a read-only cell. They ran as a cell of their own."
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,9 @@ class Placed:
     attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     note: str = ""
     found: bool = False  # an answer that is known only by its look or position
-    continues: bool = False  # an added cell that is a copy, or the other half, of the answer by it
+    continues: MasterCell | None = None  # the answer of which an added cell is a copy, or a half
+    saved: SavedRun | None = None
+    skipped: bool = False  # the student tagged their own cell `skip-execution`
 
     @property
     def by_student(self) -> bool:
@@ -42,6 +46,8 @@ class Rebuilt:
     repairs: Sequence[str] = ()
     held: Hold | None = None
     never_had: frozenset[MasterCell] = frozenset()  # cells that the student's release lacked
+    # The same, with the cells that repeat another left to run: they may be there to restore it.
+    with_repeats: Sequence[Placed] = ()
 
     def source_of(self, slot: MasterCell) -> str:
         return next(cell.source for cell in self.cells if cell.slot is slot)
@@ -92,8 +98,22 @@ def solved(master: Master, changes: Mapping[MasterCell, str] | None = None) -> R
 
 def rebuild(master: Master, submission: Submission) -> Rebuilt:
     matching = match(master, submission)
+    if (split := split_additions(master, submission, matching)) != submission:
+        submission, matching = split, match(master, split)
     placing = place(master, submission, matching)
+    cells = _laid_out(master, submission, matching, placing)
+    doubts = "; ".join(dict.fromkeys(matching.doubts or placing.doubts))
+    repairs = list(_repairs(master, submission, matching))
+    lifted = [slot for slot in master.answers if {*placing.before[slot]} - matching.drafts.keys()]
+    repairs += [f"Added cells were put above {slot.name}, which needs them." for slot in lifted]
+    hold = Hold(Cause.UNCLEAR, doubts) if doubts else None
+    with_repeats = _with_repeats(master, submission, matching)
+    return Rebuilt(cells, repairs, hold, frozenset(matching.never_had), with_repeats)
 
+
+def _laid_out(
+    master: Master, submission: Submission, matching: Matching, placing: Placing
+) -> list[Placed]:
     def added(places: list[int], beside: MasterCell | None) -> Iterator[Placed]:
         part = beside.part if beside else None
         for at in places:
@@ -101,33 +121,42 @@ def rebuild(master: Master, submission: Submission) -> Rebuilt:
             if at in matching.echoes:
                 yield _not_run(cell, part, "This repeats the code of another cell.")
             else:
-                continues = beside in master.answers and cell.grade_id == beside.grade_id
-                yield Placed(
-                    cell.kind, cell.source, part, None, cell.attachments, continues=continues
-                )
+                is_twin = beside in master.answers and cell.grade_id == beside.grade_id
+                continues = beside if is_twin else None
+                note = _ADDITION if cell.is_addition else ""
+                yield replace(_own(cell, part), continues=continues, note=note)
 
     cells = [*added(placing.after[None], None)]
     for slot in master.cells:
         cells += added(placing.before[slot], slot)
         cells += _fill(slot, submission, matching)
         cells += added(placing.after[slot], slot)
-    doubts = "; ".join(dict.fromkeys(matching.doubts or placing.doubts))
-    repairs = list(_repairs(master, submission, matching))
-    lifted = [slot for slot in master.answers if {*placing.before[slot]} - matching.drafts.keys()]
-    repairs += [f"Added cells were put above {slot.name}, which needs them." for slot in lifted]
-    hold = Hold(Cause.UNCLEAR, doubts) if doubts else None
-    never_had = frozenset(slot for slot in master.cells if _never_had(slot, submission, matching))
-    return Rebuilt(cells, repairs, hold, never_had)
+    return cells
 
 
-def _never_had(slot: MasterCell, submission: Submission, matching: Matching) -> bool:
-    stamp = submission.stamp
-    return bool(stamp) and slot.id not in stamp and slot not in matching.owner
+def _with_repeats(master: Master, submission: Submission, matching: Matching) -> list[Placed]:
+    unwanted = {effect(slot.released) for slot in (*master.answers, *master.tests)} | {""}
+    repeats = {
+        at
+        for at in matching.copies | matching.echoes
+        if submission.cells[at].kind == "code"
+        if effect(submission.cells[at].source) not in unwanted
+    }
+    if not repeats:
+        return []
+    running = replace(matching, added=matching.added | repeats, echoes=matching.echoes - repeats)
+    return _laid_out(master, submission, running, place(master, submission, running))
 
 
 def _given(slot: MasterCell, source: str | None = None) -> Placed:
     text = slot.released if source is None else source
     return Placed(slot.kind, text, slot.part, slot, slot.node.get("attachments", {}))
+
+
+def _own(cell: SubmittedCell, part: int | None, slot: MasterCell | None = None) -> Placed:
+    return Placed(
+        cell.kind, cell.source, part, slot, cell.attachments, saved=cell.saved, skipped=cell.skipped
+    )
 
 
 def _not_run(cell: SubmittedCell, part: int | None, why: str) -> Placed:
@@ -144,12 +173,15 @@ def _fill(slot: MasterCell, submission: Submission, matching: Matching) -> list[
     if slot.role is Role.ANSWER:
         source = as_code(cell) if slot.kind == "code" else cell.source
         found = slot in matching.found
-        return [Placed(slot.kind, source, slot.part, slot, cell.attachments, found=found)]
+        return [replace(_own(cell, slot.part, slot), kind=slot.kind, source=source, found=found)]
     is_same = squeeze(cell.source) == squeeze(slot.released)
     if slot.role is Role.FREE and not (is_same and effect(cell.source) == effect(slot.released)):
-        return [Placed(cell.kind, cell.source, slot.part, slot, cell.attachments)]
+        return [_own(cell, slot.part, slot)]
+    if is_same:
+        skipped = cell.skipped and slot.role is Role.FREE
+        return [replace(_given(slot), saved=cell.saved, skipped=skipped)]
     why = "This is your version of the read-only cell above."
-    return [_given(slot)] if is_same else [_given(slot), _not_run(cell, slot.part, why)]
+    return [_given(slot), _not_run(cell, slot.part, why)]
 
 
 def _repairs(master: Master, submission: Submission, matching: Matching) -> Iterator[str]:
@@ -186,7 +218,9 @@ def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> st
     if slot.role is Role.ANSWER and cell.kind != slot.kind:
         return f"Changed back to a {slot.kind} cell"
     if slot.role in (Role.GIVEN, Role.TEST) and squeeze(cell.source) != squeeze(slot.released):
-        return None if matching.by_nbgrader else "Read-only but changed, and restored"
+        return "Read-only but changed, and restored"
+    if cell.was_added_to:
+        return "Read-only but added to, and restored; the additions ran on their own"
     if slot.grade_id and not cell.grade_id:
         return "Recognised although its labels were lost"
     if at not in matching.anchors and slot.role is not Role.FREE:

@@ -1,7 +1,7 @@
 """Reading back what a student typed into each gap."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from nbcloze.notebooks.cloze import Cloze, Gap, Known, Line
@@ -14,21 +14,38 @@ _LONGEST_LINE = 300  # matching several blanks backtracks
 
 def typed_answers(cloze: Cloze, source: str) -> dict[Gap, str]:
     """The text in each blank whose line is still recognisable."""
-    lines = [line.strip() for line in without_comments(source).split("\n")]
-    lines = [line for line in lines if 0 < len(line) <= _LONGEST_LINE]
-    typed: dict[Gap, str] = {}
+    return {gap: source[span].strip() for gap, span in _spans(cloze, source).items()}
+
+
+def retyped(cloze: Cloze, source: str, answers: Mapping[Gap, str]) -> str:
+    """The student's cell with other text in some of its recognisable blanks."""
+    for gap, span in reversed(_spans(cloze, source).items()):
+        if gap in answers:
+            source = source[: span.start] + answers[gap] + source[span.stop :]
+    return source
+
+
+def _spans(cloze: Cloze, source: str) -> dict[Gap, slice]:
+    """Where in `source` each blank's text stands, in order."""
+    lines, offset = [], 0
+    for whole, code in zip(source.split("\n"), without_comments(source).split("\n"), strict=True):
+        if 0 < len(code.strip()) <= _LONGEST_LINE:
+            lines.append((offset + len(code) - len(code.lstrip()), code.strip()))
+        offset += len(whole) + 1
+    spans: dict[Gap, slice] = {}
     start = 0
     for template in cloze.lines:
         if any(isinstance(piece, Gap) and not piece.is_blank for piece in template):
             continue
         # Given lines are followed too, so that a line which is all blank finds its own place.
-        for index in range(start, len(lines)):
-            if match := _pattern(template).fullmatch(lines[index]):
-                blanks = [piece for piece in template if isinstance(piece, Gap)]
-                typed |= dict(zip(blanks, map(str.strip, match.groups()), strict=True))
+        for index, (offset, line) in enumerate(lines[start:], start):
+            if match := _pattern(template).fullmatch(line):
+                blanks = (piece for piece in template if isinstance(piece, Gap))
+                for group, gap in enumerate(blanks, 1):
+                    spans[gap] = slice(offset + match.start(group), offset + match.end(group))
                 start = index + 1
                 break
-    return typed
+    return spans
 
 
 def blanks_of(master: Master) -> Iterator[tuple[str, MasterCell, Gap]]:
