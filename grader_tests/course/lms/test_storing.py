@@ -1,11 +1,10 @@
 """What a new attempt keeps of earlier ones: other notebooks, and lateness."""
 
-import json
 from datetime import datetime
 
 import pytest
 
-from grader_tests.course.lms.downloads import collect_zip, in_moodle, worksheet
+from grader_tests.course.lms.downloads import collect_zip, in_moodle, worksheet, zipped
 from grader_tests.courses import answer, block, check, text
 
 UPLOAD = "40211-88310 - Ada Okafor - Mar 4, 2024 92{} PM - {}".format
@@ -23,11 +22,11 @@ def test_notebooks_uploaded_one_after_another_are_one_submission(small, at_once)
     files = {
         UPLOAD(1, "draft.ipynb"): small.work(notebook="hw", solved=False),
         UPLOAD(2, "Untitled.ipynb"): small.work(notebook="hw"),
-        UPLOAD(3, "Untitled1.ipynb"): small.work(notebook="lists"),
+        UPLOAD(3, "Untitled.ipynb"): small.work(notebook="lists"),
     }
     for download in [files] if at_once else [dict([each]) for each in files.items()]:
         collect_zip(small, download)
-    assert stored(small) == {"Untitled.ipynb", "Untitled1.ipynb"}
+    assert stored(small) == {"Untitled.ipynb", "earlier-Untitled.ipynb"}
     assert set(collect_zip(small, files).changes.values()) == {"unchanged"}
     (standing,) = small.grade().standings
     assert (standing.score, standing.handed_in) == (6, datetime(2024, 3, 4, 21, 23))
@@ -39,11 +38,14 @@ def test_notebooks_uploaded_one_after_another_are_one_submission(small, at_once)
         (["hw.ipynb", "final.ipynb"], {"final.ipynb"}),
         (["hw.ipynb", "hw.zip"], {"hw.zip"}),
         (["hw.zip", "hw.ipynb"], {"hw.ipynb"}),
+        (["hw.ipynb", "data.zip"], {"hw.ipynb", "data.zip"}),
+        (["hw.ipynb", "hw.py"], {"hw.py"}),
         (["helper.py", "hw.ipynb", "report.pdf"], {"helper.py", "hw.ipynb", "report.pdf"}),
     ],
 )
 def test_a_later_upload_replaces_only_what_it_stands_for(small, uploads, kept):
-    collect_zip(small, {UPLOAD(at, name): json.dumps(at) for at, name in enumerate(uploads)})
+    zips = {"hw.zip": zipped({"hw.ipynb": "work"}), "data.zip": zipped({"table.csv": "1"})}
+    collect_zip(small, {UPLOAD(at, n): zips.get(n, "work") for at, n in enumerate(uploads)})
     assert stored(small) == kept
 
 

@@ -1,10 +1,13 @@
 """Notebooks that were uploaded one after another make one submission."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
+from itertools import islice, starmap
 from pathlib import PurePosixPath
+from typing import IO
+from zipfile import ZipFile
 
 from rapidfuzz import fuzz
 
@@ -13,11 +16,13 @@ from nbcloze.course.lms.download import Entry
 from nbcloze.errors import UnreadableError
 from nbcloze.notebooks.python import squeeze
 from nbcloze.notebooks.reading import check_size, read_submission
-from nbcloze.records.archives import DAMAGE
+from nbcloze.records.archives import DAMAGE, member_fault
 from nbcloze.records.assignment import Assignment
 from nbcloze.records.hand_in import RECEIPTS
 
 Files = Mapping[str, Entry]
+
+_MOST_IN_A_ZIP = 50  # notebooks that are read
 
 
 class Combiner:
@@ -25,41 +30,71 @@ class Combiner:
 
     def __init__(self, assignment: Assignment) -> None:
         self._masters = assignment.notebooks
+        self._is_ignored = assignment.course.is_ignored
+        self._answered_by = cache(self._find_masters)
 
     def with_earlier(self, attempts: Sequence[Attempt]) -> list[Attempt]:
         """One sender's attempts, the latest last. That one is made whole."""
         *earlier, latest = attempts
         for attempt in reversed(earlier):
             # A data file or a report can be uploaded on its own.
-            is_addition = not any(map(_is_notebook_or_zip, attempt.files))
+            is_addition = not any(self._answered_by(*each) for each in attempt.files.items())
             wanted = attempt.files if is_addition else self._not_replaced(attempt.files, latest)
-            added = _free(wanted, latest.files)
-            labels = [label for label in attempt.labels if label.file in added]
-            latest = replace(latest, files=added | latest.files, labels=latest.labels + labels)
+            labels = [label for label in attempt.labels if label.file in wanted]
+            files = self._joined(wanted, latest.files)
+            latest = replace(latest, files=files, labels=latest.labels + labels)
         return [*earlier, latest]
 
     def with_stored(self, attempt: Attempt, stored: Files) -> Attempt:
         """`stored` are the files of the submission that the attempt is to replace."""
-        added = _free(self._not_replaced(stored, attempt), attempt.files)
-        return replace(attempt, files=added | attempt.files)
+        wanted = self._not_replaced(stored, attempt)
+        return replace(attempt, files=self._joined(wanted, attempt.files))
 
     def _not_replaced(self, earlier: Files, later: Attempt) -> Files:
         """Each notebook that `later` lacks, with the files that came beside it."""
-        lacking = set(self._masters)
-        for name, entry in later.files.items():
-            lacking -= self._stands_for(name, entry)
-        needed = {name for name, e in earlier.items() if lacking & self._stands_for(name, e)}
-        if not needed:
+        lacking = set(self._masters).difference(*starmap(self._answered_by, later.files.items()))
+        if not lacking:
             return {}
-        return {n: e for n, e in earlier.items() if n in needed or not _is_notebook_or_zip(n)}
+        answered = {name: self._answered_by(name, entry) for name, entry in earlier.items()}
+        if not any(lacking & masters for masters in answered.values()):
+            return {}
+        return {n: e for n, e in earlier.items() if lacking & answered[n] or not answered[n]}
 
-    def _stands_for(self, name: str, entry: Entry) -> set[str]:
-        """The masters that a file may answer. A zip may hold them all."""
-        if not _is_notebook_or_zip(name):
+    def _joined(self, earlier: Files, later: Files) -> dict[str, Entry]:
+        """Of two files with one name the later counts, unless they are different notebooks."""
+        taken = {_top(name) for name in (*later, *RECEIPTS)}
+        files = dict(later)
+        for name, entry in earlier.items():
+            if _top(name) in taken and not self._answered_by(name, entry):
+                continue
+            while _top(name) in taken or name in files:
+                name = f"earlier-{name}"
+            files[name] = entry
+        return files
+
+    def _find_masters(self, name: str, entry: Entry) -> set[str]:
+        """Those that a file may answer."""
+        if not name.lower().endswith(".zip"):
+            return self._of_file(name, entry.size, entry.open)
+        with suppress(*DAMAGE, OSError), entry.open() as file, ZipFile(file) as archive:
+            members = [each for each in archive.infolist() if not member_fault(each)]
+            own = [m for m in members if not any(map(self._is_ignored, m.filename.split("/")))]
+            found = (self._of_file(m.filename, m.file_size, partial(archive.open, m)) for m in own)
+            return set[str]().union(*islice(filter(None, found), _MOST_IN_A_ZIP))
+        return set(self._masters)  # grading will report it, and not use older work in its place
+
+    def _of_file(self, name: str, size: int, open_: Callable[[], IO[bytes]]) -> set[str]:
+        stem = PurePosixPath(name).stem.casefold()
+        if name.lower().endswith(".py"):  # it may be a notebook that was saved as a script
+            return {master for master in self._masters if master.casefold() in stem}
+        if ".ipynb" not in name.lower():
             return set()
-        if len(self._masters) == 1 or name.lower().endswith(".zip"):
+        if len(self._masters) == 1:
             return set(self._masters)
-        cells, stem = _cells_of(entry), PurePosixPath(name).stem.casefold()
+        cells: set[str] = set()
+        with suppress(UnreadableError, *DAMAGE, OSError), open_() as file:
+            check_size(size)
+            cells = _cells(file.read())
 
         def likeness(master: str) -> tuple[int, float]:
             return len(cells & self._own_cells[master]), fuzz.ratio(master.casefold(), stem)
@@ -76,21 +111,8 @@ class Combiner:
         }
 
 
-def _is_notebook_or_zip(name: str) -> bool:
-    return ".ipynb" in name.lower() or name.lower().endswith(".zip")
-
-
-def _free(files: Files, taken: Files) -> dict[str, Entry]:
-    """Those whose place no file or folder in `taken` has."""
-    tops = {name.partition("/")[0].casefold() for name in (*taken, *RECEIPTS)}
-    return {name: e for name, e in files.items() if name.partition("/")[0].casefold() not in tops}
-
-
-def _cells_of(entry: Entry) -> set[str]:
-    with suppress(UnreadableError, *DAMAGE, OSError), entry.open() as file:
-        check_size(entry.size)
-        return _cells(file.read())
-    return set()
+def _top(name: str) -> str:
+    return name.partition("/")[0].casefold()
 
 
 def _cells(notebook: bytes) -> set[str]:
