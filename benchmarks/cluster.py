@@ -7,10 +7,10 @@ from pathlib import Path
 
 from benchmarks.courses import make_course
 from grader_tests.cluster import running_cluster
-from nbcloze.course.grade import grade
-from nbcloze.course.running import student_engine
-from nbcloze.records.assignment import Assignment
-from nbcloze.records.course import Course
+from nbcloze.commands.grade import grade
+from nbcloze.course.assignment import Assignment
+from nbcloze.course.executors import student_engine
+from nbcloze.course.folder import Course
 
 _CLASS = 200
 

@@ -16,12 +16,12 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from nbcloze.notebooks.master import GUARD_ID, Master, MasterCell, Role
-from nbcloze.notebooks.python import binds, essence, reads, without_comments
-from nbcloze.notebooks.reading import read_submission
-from nbcloze.notebooks.rebuild import Rebuilt, rebuild
-from nbcloze.records.assignment import Assignment
-from nbcloze.records.course import Course
+from nbcloze.analysis.python import binds, essence, reads, without_comments
+from nbcloze.course.assignment import Assignment
+from nbcloze.course.folder import Course
+from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
+from nbcloze.submission.parsing import read_submission
+from nbcloze.submission.rebuilding import Rebuilt, rebuild
 
 # A cell also carries "slot": the master's cell that it truly is. The grader never reads that key.
 Cell = dict[str, Any]

@@ -12,12 +12,12 @@ import nbformat
 import pytest
 from nbgrader.api import Gradebook
 
-from nbcloze.course.grade import grade
-from nbcloze.course.init import init
-from nbcloze.course.running import student_engine
-from nbcloze.records.assignment import Assignment
-from nbcloze.records.course import Course
-from nbcloze.records.standing import standings
+from nbcloze.commands.grade import grade
+from nbcloze.commands.init import init
+from nbcloze.course.assignment import Assignment
+from nbcloze.course.executors import student_engine
+from nbcloze.course.folder import Course
+from nbcloze.course.status import standings
 
 REPOSITORY = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent

@@ -107,7 +107,7 @@ def test_both_archives_hold_the_templates_and_the_masters(built):
     wheel, sdist = names_in(built)
     paths = REPOSITORY.glob("nbcloze/*/templates/*")
     templates = {path.relative_to(REPOSITORY).as_posix() for path in paths if path.is_file()}
-    assert "nbcloze/course/templates/example.ipynb" in templates
+    assert "nbcloze/commands/templates/example.ipynb" in templates
     masters = [*(f"{name}/{name}.ipynb" for name in ASSIGNMENTS), "penguins/penguins.csv"]
     assert wheel >= templates | {f"nbcloze/masters/{name}" for name in masters}
     assert sdist >= templates | {f"source/{name}" for name in masters}

@@ -9,6 +9,6 @@ __all__ = ["configure", "expect"]
 
 def configure(config: Any) -> None:
     """Plug nbcloze into nbgrader. Call it on the last line of `nbgrader_config.py`."""
-    from nbcloze.plugin.config import plug_in  # slow, and tests import this package too
+    from nbcloze.nbgrader_plugin.config import plug_in  # slow, and tests import this package too
 
     plug_in(config)

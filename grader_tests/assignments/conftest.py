@@ -3,11 +3,11 @@ from functools import cache
 
 import pytest
 
-from nbcloze.course.grader import start_marker
-from nbcloze.course.init import add_example, init
-from nbcloze.course.running import student_engine
-from nbcloze.records.assignment import Assignment
-from nbcloze.records.course import Course
+from nbcloze.commands.init import add_example, init
+from nbcloze.course.assignment import Assignment
+from nbcloze.course.executors import student_engine
+from nbcloze.course.folder import Course
+from nbcloze.grading.grader import start_marker
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """Handing work to a marker as a student would write it."""
 
-from nbcloze.notebooks.cloze import BLANK
-from nbcloze.notebooks.rebuild import solved
+from nbcloze.master.blanks import BLANK
+from nbcloze.submission.rebuilding import solved
 
 NAMES = ["penguins", "classifiers", "kmeans", "logistic", "example"]
 

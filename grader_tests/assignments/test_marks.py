@@ -3,9 +3,9 @@
 import pytest
 
 from grader_tests.assignments.grading import NAMES, losses, scores, slot_of
-from nbcloze.notebooks.master import GUARD_ID, Role
-from nbcloze.notebooks.python import binds
-from nbcloze.notebooks.rebuild import from_answers
+from nbcloze.analysis.python import binds
+from nbcloze.master.model import GUARD_ID, Role
+from nbcloze.submission.rebuilding import from_answers
 
 POINTS = {"penguins": 25, "classifiers": 28, "kmeans": 32, "logistic": 31, "example": 4}
 FIT = "digit_model = {}.fit({})\ndigit_acc = digit_model.score(pixels_test, labels_test)"

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from grader_tests.courses import REPOSITORY, check, small_master
+from nbcloze.course.folder import Course
 from nbcloze.errors import NbclozeError
-from nbcloze.records.course import Course
 
 
 def test_help_and_expect_load_no_jupyter_library():

@@ -9,7 +9,7 @@ import stat
 import sys
 from pathlib import Path
 
-from nbcloze.kernel.sandbox import libc
+from nbcloze.sandbox import libc
 
 NOBODY = 65534
 NO_NAMESPACES = 77  # an exit status

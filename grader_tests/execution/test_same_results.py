@@ -184,7 +184,7 @@ def test_figures_are_not_rendered_when_the_order_says_so(loaded):
 
 def test_pools_work_where_namespaces_are_refused(tmp_path):
     refusal = """
-from nbcloze.kernel.sandbox import shared_memory
+from nbcloze.sandbox import shared_memory
 def refuse(folder): raise PermissionError
 shared_memory.mount_over_shm = refuse
 """

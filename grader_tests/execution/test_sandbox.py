@@ -14,8 +14,8 @@ import pytest
 from grader_tests.execution.canaries import ALLOWED, FORBIDDEN, NETWORK, PRELUDE, canaries
 from grader_tests.execution.running import engine, own_temp, pretending, texts
 from grader_tests.waiting import eventually
-from nbcloze.kernel.sandbox import landlock
 from nbcloze.kernel.spec import Policy
+from nbcloze.sandbox import landlock
 
 PROBES = FORBIDDEN | ALLOWED
 SOCKET_FILES_GUARDED = landlock.version() >= landlock.GUARDS_SOCKET_FILES
@@ -89,7 +89,7 @@ def test_allowing_the_network_allows_nothing_else():
 
 
 def test_the_oldest_supported_landlock_confines_alike(tmp_path):
-    older = "from nbcloze.kernel.sandbox import landlock\nlandlock.version = lambda: 6"
+    older = "from nbcloze.sandbox import landlock\nlandlock.version = lambda: 6"
     assert got_through(probe_confined(environment=pretending(tmp_path, older))) == set(ALLOWED)
 
 

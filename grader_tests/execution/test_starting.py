@@ -9,7 +9,7 @@ import pytest
 from grader_tests.execution.running import engine, pretending, run, text, texts
 from nbcloze.errors import EngineError
 from nbcloze.execution.interface import Ending
-from nbcloze.kernel.sandbox import landlock, seccomp
+from nbcloze.sandbox import landlock, seccomp
 
 SH_KERNEL = """
 import subprocess
@@ -86,7 +86,7 @@ def test_a_kernel_that_is_not_installed_is_named(warm):
 
 
 def test_a_template_that_fails_says_why(tmp_path):
-    broken = "from nbcloze.kernel.sandbox import confine\nconfine.prepare = lambda _: 1 / 0"
+    broken = "from nbcloze.sandbox import confine\nconfine.prepare = lambda _: 1 / 0"
     with (
         engine(environment=pretending(tmp_path, broken)) as executor,
         pytest.raises(EngineError, match="ZeroDivisionError"),
@@ -95,7 +95,7 @@ def test_a_template_that_fails_says_why(tmp_path):
 
 
 def test_a_kernel_that_cannot_confine_itself_runs_nothing(tmp_path):
-    broken = "from nbcloze.kernel.sandbox import landlock\nlandlock.restrict = lambda *_: 1 / 0"
+    broken = "from nbcloze.sandbox import landlock\nlandlock.restrict = lambda *_: 1 / 0"
     with (
         engine(environment=pretending(tmp_path, broken)) as executor,
         pytest.raises(EngineError, match="did not start"),

@@ -8,8 +8,8 @@ import nbformat
 import pytest
 
 from grader_tests.courses import Workspace
-from nbcloze.course.export import export
-from nbcloze.records.standing import State
+from nbcloze.commands.export import export
+from nbcloze.course.status import State
 
 STORED = Path(__file__).parent / "format-1"
 NAME = "averages"

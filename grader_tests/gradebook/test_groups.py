@@ -1,6 +1,6 @@
 import pytest
 
-from nbcloze.gradebook.book import Gradebook
+from nbcloze.gradebook.database import Gradebook
 from nbcloze.gradebook.groups import read_groups, write_groups
 
 

@@ -11,10 +11,10 @@ import pytest
 
 from grader_tests.courses import Workspace, cell_of, text
 from grader_tests.idioms import files, frameworks, magics, plain, science, scoring
-from grader_tests.plugin.stock import call, entries
-from nbcloze.course.grade import grade
-from nbcloze.course.release import release
-from nbcloze.course.running import student_engine
+from grader_tests.nbgrader_plugin.stock import call, entries
+from nbcloze.commands.grade import grade
+from nbcloze.commands.release import release
+from nbcloze.course.executors import student_engine
 from nbcloze.errors import MasterError
 
 # nbgrader's own gradebook code gives these.

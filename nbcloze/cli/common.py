@@ -14,9 +14,9 @@ from nbcloze.cli.terminal import FAILED, terminal
 from nbcloze.errors import MasterError
 
 if TYPE_CHECKING:
+    from nbcloze.course.assignment import Assignment
+    from nbcloze.course.folder import Course
     from nbcloze.execution.interface import Executor
-    from nbcloze.records.assignment import Assignment
-    from nbcloze.records.course import Course
 
 Name = Annotated[str, typer.Argument(metavar="ASSIGNMENT", show_default=False)]
 AnyName = Annotated[
@@ -28,7 +28,7 @@ Jobs = Annotated[
 
 
 def open_course() -> "Course":
-    from nbcloze.records.course import Course
+    from nbcloze.course.folder import Course
 
     gc.freeze()  # all that nbgrader has imported stays, so the collector can pass over it
     course = Course.open(Path.cwd())
@@ -39,7 +39,7 @@ def open_course() -> "Course":
 
 def chosen(course: "Course", name: str | None, *, submitted: bool = False) -> list["Assignment"]:
     """The assignment that is named. Else all, or all for which work has been handed in."""
-    from nbcloze.records.assignment import Assignment
+    from nbcloze.course.assignment import Assignment
 
     everything = [n for n in course.assignment_names() if not submitted or course.submitters(n)]
     if not (name or everything):

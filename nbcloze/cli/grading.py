@@ -10,7 +10,7 @@ from nbcloze.cli.common import AnyName, Jobs, Name, chosen, for_each, on_demand,
 from nbcloze.cli.terminal import HELD, terminal
 
 if TYPE_CHECKING:
-    from nbcloze.records.assignment import Assignment
+    from nbcloze.course.assignment import Assignment
 
 Student = Annotated[str | None, typer.Option(metavar="ID", help="Only this student.")]
 
@@ -29,9 +29,9 @@ def grade(
 ) -> None:
     """Grade what is out of date, and write feedback. Exits with 3 if anyone is held."""
     from nbcloze.cli.summaries import show_changes, show_class
-    from nbcloze.course.grade import grade
-    from nbcloze.course.running import student_engine
-    from nbcloze.records.standing import State, standings
+    from nbcloze.commands.grade import grade
+    from nbcloze.course.executors import student_engine
+    from nbcloze.course.status import State, standings
 
     def job(assignment: "Assignment") -> int:
         with on_demand(lambda: student_engine(course, jobs, cluster)) as engine:
@@ -52,7 +52,7 @@ def grade(
 def status(name: AnyName = None, student: Student = None) -> None:
     """Show who is graded, absent, out of date, repaired, held or awaiting marks."""
     from nbcloze.cli.summaries import show_class
-    from nbcloze.records.standing import standings
+    from nbcloze.course.status import standings
 
     for assignment in chosen(open_course(), name, submitted=True):
         show_class(assignment, standings(assignment, student))
@@ -73,7 +73,7 @@ def resolve(
     if student is None and cause is None:
         raise typer.BadParameter("Give --student or --cause. `nbcloze status` lists both.")
     from nbcloze.cli.summaries import show_class
-    from nbcloze.course.resolve import resolve
+    from nbcloze.commands.resolve import resolve
 
     (assignment,) = chosen(open_course(), name)
     ended = resolve(
@@ -93,7 +93,7 @@ def extend(
     """Give one student a later deadline, before or after grading."""
     if (days is None) == (until is None):
         raise typer.BadParameter("Give either --days or --until.")
-    from nbcloze.course.extend import extend
+    from nbcloze.commands.extend import extend
 
     (assignment,) = chosen(open_course(), name)
     deadline = extend(assignment, student, until or timedelta(days or 0), terminal)
@@ -107,7 +107,7 @@ def report(
     ] = None,
 ) -> None:
     """Write one page for staff on how the class did."""
-    from nbcloze.course.report import write_report
+    from nbcloze.commands.report import write_report
 
     course = open_course()
     if assignments := chosen(course, name, submitted=True):

@@ -11,9 +11,9 @@ from nbcloze.cli.common import AnyName, Name, chosen, open_course
 from nbcloze.cli.terminal import FAILED, HELD, terminal
 
 if TYPE_CHECKING:
-    from nbcloze.course.collect import Collection
-    from nbcloze.course.lms.totals import Exported
-    from nbcloze.course.undo import Undone
+    from nbcloze.commands.collect import Collection
+    from nbcloze.commands.undo_collect import Undone
+    from nbcloze.lms.exports.totals import Exported
 
 _EXAMPLES = 10  # of the files that were skipped for one harmless reason
 
@@ -52,8 +52,8 @@ def collect(
         raise typer.BadParameter("--undo takes no download and no --roster.")
     if not (undo or download):
         raise typer.BadParameter("Name the download, a zip or a folder, after the assignment.")
-    from nbcloze.course.collect import collect
-    from nbcloze.course.undo import undo_collect
+    from nbcloze.commands.collect import collect
+    from nbcloze.commands.undo_collect import undo_collect
 
     (assignment,) = chosen(open_course(), name)
     if not download:
@@ -83,7 +83,7 @@ def export(
         raise typer.BadParameter("--column is for --format canvas, blackboard or brightspace.")
     if scale is not None and format_ in (Format.CSV, Format.FEEDBACK):
         raise typer.BadParameter("--scale is for an LMS's format, such as --format canvas.")
-    from nbcloze.course.export import export
+    from nbcloze.commands.export import export
 
     if not (assignments := chosen(open_course(), name, submitted=True)):
         raise typer.Exit(FAILED)
@@ -100,7 +100,7 @@ def export(
 
 
 def _show_collection(result: "Collection") -> None:
-    from nbcloze.course.lms.storing import Change
+    from nbcloze.lms.storage.storing import Change
 
     for note in result.notes:
         terminal.say(note)

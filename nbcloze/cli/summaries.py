@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from nbcloze.audit.checks import Kind, Result
 from nbcloze.cli.terminal import terminal
+from nbcloze.course.assignment import Assignment
+from nbcloze.course.status import Standing, State
 from nbcloze.holds import Hold
-from nbcloze.marking.audit import Kind, Result
-from nbcloze.notebooks.master import Master
-from nbcloze.records.assignment import Assignment
-from nbcloze.records.standing import Standing, State
+from nbcloze.master.model import Master
 
 if TYPE_CHECKING:
-    from nbcloze.course.grade import GradingRun
+    from nbcloze.commands.grade import GradingRun
 
 
 def show_class(assignment: Assignment, class_: Sequence[Standing]) -> None:

@@ -10,7 +10,7 @@ from nbcloze.cli.common import AnyName, Jobs, Name, chosen, for_each, on_demand,
 from nbcloze.cli.terminal import FAILED, terminal
 
 if TYPE_CHECKING:
-    from nbcloze.records.assignment import Assignment
+    from nbcloze.course.assignment import Assignment
 
 
 def init(
@@ -18,7 +18,7 @@ def init(
     empty: Annotated[bool, typer.Option("--empty", help="Leave out the assignments.")] = False,
 ) -> None:
     """Make a course, with the four assignments."""
-    from nbcloze.course.init import init
+    from nbcloze.commands.init import init
 
     added = init(folder, empty=empty)
     terminal.say(f"Made a course in {folder}{', with ' * bool(added)}{', '.join(added)}.")
@@ -27,7 +27,7 @@ def init(
 
 def new(name: Name) -> None:
     """Add an assignment, starting from a small example master."""
-    from nbcloze.course.init import add_example
+    from nbcloze.commands.init import add_example
 
     path = add_example(open_course().folder("source", name), name)
     terminal.say(f"Wrote {terminal.path(path)}. Edit it, then run `nbcloze audit {name}`.")
@@ -36,8 +36,8 @@ def new(name: Name) -> None:
 def audit(name: AnyName = None, jobs: Jobs = None) -> None:
     """Test the tests: do they catch wrong answers, and pass right ones?"""
     from nbcloze.cli.summaries import show_audit
-    from nbcloze.course.audit import audit
-    from nbcloze.course.running import master_engine
+    from nbcloze.commands.audit import audit
+    from nbcloze.course.executors import master_engine
 
     def job(assignment: "Assignment") -> int:
         with closing(master_engine(course, jobs)) as engine:
@@ -55,8 +55,8 @@ def release(
     ] = False,
 ) -> None:
     """Check the master, then write the students' version to release/."""
-    from nbcloze.course.release import release
-    from nbcloze.course.running import master_engine
+    from nbcloze.commands.release import release
+    from nbcloze.course.executors import master_engine
 
     def job(assignment: "Assignment") -> int:
         with on_demand(lambda: master_engine(course)) as engine:
@@ -82,7 +82,7 @@ def simulate(
     seed: Annotated[int, typer.Option(help="Another number gives another class.")] = 0,
 ) -> None:
     """Put a made-up class into submitted/."""
-    from nbcloze.course.simulate import make_class, submit, write_download
+    from nbcloze.commands.simulate import make_class, submit, write_download
 
     (assignment,) = chosen(open_course(), name)
     class_ = make_class(assignment, students, kinds.replace(",", " ").split(), seed)

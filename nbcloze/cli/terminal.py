@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from nbcloze.observer import Observer
+from nbcloze.progress import Observer
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -1,1 +1,1 @@
-"""The jobs of an instructor and a TA, one to a file."""
+"""A course folder: its settings, assignments, deadlines, and each student's status."""

@@ -8,10 +8,10 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from nbcloze.analysis.python import without_comments
+from nbcloze.course.assignment import Assignment
 from nbcloze.execution.interface import Ending, Executor, File, Program, Step
-from nbcloze.notebooks.master import GUARD_ID, Master, Role
-from nbcloze.notebooks.python import without_comments
-from nbcloze.records.assignment import Assignment
+from nbcloze.master.model import GUARD_ID, Master, Role
 
 # Most masters write nothing, and are spared the run.
 _MAY_WRITE = re.compile(

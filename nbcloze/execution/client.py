@@ -14,8 +14,8 @@ from jupyter_client.connect import write_connection_file
 from jupyter_client.session import DELIM, Session
 
 from nbcloze.errors import EngineError
+from nbcloze.execution.collector import Collector
 from nbcloze.execution.interface import Ending, Step, StepResult, Stop
-from nbcloze.execution.outputs import Collector
 from nbcloze.execution.watchdog import INTERVAL, Complaint, Watchdog
 from nbcloze.kernel.spec import MEGABYTE, KernelSpec
 

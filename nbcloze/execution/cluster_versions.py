@@ -15,7 +15,7 @@ from typing import TypedDict
 from nbcloze.files import digest
 
 _PACKAGE = Path(__file__).parents[1]
-_RUNS_ON_WORKERS = ("*.py", "execution/**/*.py", "kernel/**/*.py")
+_RUNS_ON_WORKERS = ("*.py", "execution/**/*.py", "kernel/**/*.py", "sandbox/**/*.py")
 
 
 class Versions(TypedDict):

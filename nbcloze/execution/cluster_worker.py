@@ -17,7 +17,7 @@ from nbcloze.errors import EngineError
 from nbcloze.execution.interface import File, Program, StepResult
 from nbcloze.execution.local import EngineSettings, LocalExecutor
 from nbcloze.files import remove_tree, write_whole
-from nbcloze.kernel.sandbox.confine import obstacle
+from nbcloze.sandbox.confine import obstacle
 
 _ROLL_CALL_SECONDS = 5
 _RECENT_PROGRAMS = 32  # whose files are kept

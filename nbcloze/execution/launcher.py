@@ -47,7 +47,7 @@ class Launcher:
         # Nameless, since a template that fails removes its folder.
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", "nbcloze.kernel.template", self.folder],
+            [sys.executable, "-P", "-m", "nbcloze.kernel.fork_server", self.folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from nbcloze.errors import EngineError
 from nbcloze.execution.client import Client, StartError
+from nbcloze.execution.collector import Collector
 from nbcloze.execution.interface import Ending, Program, StepResult, Stop
 from nbcloze.execution.kernelspecs import find_foreign
 from nbcloze.execution.launcher import Launcher
-from nbcloze.execution.outputs import Collector
 from nbcloze.execution.stopwatch import cores
 from nbcloze.execution.watchdog import Watchdog
 from nbcloze.files import copy_into
-from nbcloze.kernel.sandbox.confine import obstacle
 from nbcloze.kernel.spec import MEGABYTE, KernelSpec, Limits, Policy
+from nbcloze.sandbox.confine import obstacle
 
 _MOST_TRIES = 3
 

@@ -10,7 +10,7 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from nbcloze.files import digest
-from nbcloze.gradebook.book import write_facts
+from nbcloze.gradebook.database import write_facts
 from nbcloze.gradebook.lateness import write_penalties
 from nbcloze.gradebook.marks import Marks, read_marks
 from nbcloze.gradebook.results import COPY, read_results

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.book import read_facts, write_facts
+from nbcloze.gradebook.database import read_facts, write_facts
 
 _KIND = "group"
 

@@ -7,7 +7,7 @@ import sqlalchemy as sql
 from nbgrader import api
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.book import read_facts, write_facts
+from nbcloze.gradebook.database import read_facts, write_facts
 from nbcloze.gradebook.marks import Marks
 from nbcloze.gradebook.structure import Structure
 

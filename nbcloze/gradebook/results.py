@@ -10,7 +10,7 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from nbcloze.errors import NbclozeError
-from nbcloze.gradebook.book import read_facts, write_facts
+from nbcloze.gradebook.database import read_facts, write_facts
 from nbcloze.gradebook.marks import Marks, Place, read_marks
 from nbcloze.gradebook.set_aside import bring_back
 from nbcloze.gradebook.structure import Structure, add_missing_rows, add_submission

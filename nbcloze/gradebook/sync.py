@@ -9,12 +9,12 @@ from nbformat import from_dict
 from nbgrader import api, utils
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.book import Gradebook
+from nbcloze.gradebook.database import Gradebook
 from nbcloze.gradebook.marks import read_marks
 from nbcloze.gradebook.results import outdate_result, read_results
 from nbcloze.gradebook.set_aside import set_aside
 from nbcloze.gradebook.structure import Structure, add_missing_rows, read_structure
-from nbcloze.notebooks.master import Master, Role
+from nbcloze.master.model import Master, Role
 
 _Key = tuple[Any, str]  # one of nbgrader's classes of cell, and a grade id
 

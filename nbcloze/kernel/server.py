@@ -52,7 +52,7 @@ from nbcloze.kernel.seeds import seed_everything
 from nbcloze.kernel.shell import Shell
 from nbcloze.kernel.spec import MEGABYTE, KernelSpec
 from nbcloze.kernel.streams import CappedStream
-from nbcloze.kernel.testing import TestRunner
+from nbcloze.kernel.test_runner import TestRunner
 
 _TEXT_SHARE = 20
 

@@ -7,9 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from nbcloze.kernel.sandbox import libc
-from nbcloze.kernel.sandbox.confine import confine
 from nbcloze.kernel.spec import KernelSpec
+from nbcloze.sandbox import libc
+from nbcloze.sandbox.confine import confine
 
 
 def become_kernel(spec: KernelSpec) -> None:

@@ -1,0 +1,162 @@
+"""Runs that are killed, interrupted, doubled or out of disk."""
+
+import errno
+import signal
+from contextlib import suppress
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from grader_tests.waiting import eventually
+from nbcloze import files
+from nbcloze.cli.app import main
+from nbcloze.commands import feedback, grade
+from nbcloze.course.status import State
+from nbcloze.execution.client import Client, StartError
+
+CLASS = 8
+
+
+@pytest.fixture
+def class_(small):
+    for number in range(CLASS):
+        total = f"import time; time.sleep(0.2); total = {5 + number % 2}  # {number}"
+        small.hand_in(f"s{number}", small.work(total=total))
+    return small
+
+
+def outcome(workspace):
+    """All that a run leaves, but for the gradebook's own row ids."""
+    standings = workspace.standings()
+    paths = (p for step in ("autograded", "feedback") for p in (workspace.root / step).rglob("*"))
+    stored = {p: p.read_bytes() if p.suffix else None for p in paths}
+    return {name: (each.state, each.score) for name, each in standings.items()}, stored
+
+
+def start_again(workspace):
+    for step in ("autograded", "feedback"):
+        files.remove_tree(workspace.root / step)
+    (workspace.root / "gradebook.db").unlink()
+
+
+def are_gone(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True
+
+
+def test_a_run_that_is_killed_again_and_again_ends_as_an_undisturbed_one(class_):
+    class_.grade()
+    undisturbed = outcome(class_)
+    start_again(class_)
+    for trace in ("gradebook.db", "autograded/*", "feedback/s4/*"):
+        with class_.start("nbcloze", "grade") as run:
+            eventually(lambda trace=trace: list(class_.root.glob(trace)))
+            family = psutil.Process(run.pid).children(recursive=True)
+            run.kill()
+        eventually(lambda family=family: are_gone(family))
+    assert State.OUT_OF_DATE in {each.state for each in class_.standings().values()}
+    class_.grade()
+    assert outcome(class_) == undisturbed
+
+
+class Death(BaseException):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("module", "step"),
+    [(grade, "copy_into"), (grade, "write_result"), (feedback, "write_whole")],
+)
+def test_death_between_any_two_writes_of_a_regrade_is_made_good(small, monkeypatch, module, step):
+    small.hand_in("student", small.work(total="total = 5"))
+    small.grade()
+    small.mark("student", "why", 4)
+    small.hand_in("student", small.work())
+    real = getattr(module, step)
+
+    def die_after(*arguments, **options):
+        real(*arguments, **options)
+        raise Death
+
+    with monkeypatch.context() as patch, pytest.raises(Death):
+        patch.setattr(module, step, die_after)
+        small.grade()
+    small.grade()
+    standing = small.standings()["student"]
+    assert (standing.state, standing.score) == (State.GRADED, 9)
+    assert "<strong>9</strong> / 10" in small.page("student")
+    assert len(list(small.root.glob("attempts/student/hw/*"))) == 1
+
+
+def test_ctrl_c_stops_an_endless_cell_and_leaves_no_process_and_no_score(small):
+    small.configure("c.Execute.timeout = 100_000")
+    small.hand_in("endless", small.work(total="import os; os.system('sleep 100000')"))
+    default = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with small.start("nbcloze", "grade", **default) as run:
+
+        def family_with_sleeper():
+            with suppress(psutil.NoSuchProcess):
+                family = psutil.Process(run.pid).children(recursive=True)
+                return any(each.name() == "sleep" for each in family) and family
+
+        family = eventually(family_with_sleeper)
+        run.send_signal(signal.SIGINT)
+        printed, _ = run.communicate(timeout=100)
+    assert run.returncode == 130
+    assert "Traceback" not in printed
+    assert are_gone(family)
+    assert small.standings()["endless"].score is None
+
+
+def test_a_second_run_waits_and_then_finds_the_work_done(class_):
+    with class_.assignment().course.locked():
+        second = class_.start("nbcloze", "grade")
+        assert "Waiting for it to finish" in second.stdout.readline()
+        assert not (class_.root / "autograded").exists()
+    with class_.start("nbcloze", "grade") as third:
+        printed = second.communicate()[0] + third.communicate()[0]
+    assert (second.returncode, third.returncode) == (0, 0)
+    assert f"Graded {CLASS} now" in printed
+    assert "Graded 0 now" in printed
+
+
+def test_a_full_disk_gives_a_clear_error_and_keeps_the_last_result(small, monkeypatch, capsys):
+    small.hand_in("student", small.work(total="total = 5"))
+    small.grade()
+    before = outcome(small)[1]
+    small.hand_in("student", small.work())
+
+    def full(folder, _):
+        raise OSError(errno.ENOSPC, "No space left on device", str(folder))
+
+    monkeypatch.chdir(small.root)
+    monkeypatch.setattr("sys.argv", ["nbcloze", "grade"])
+    monkeypatch.setattr(grade, "copy_into", full)
+    with pytest.raises(SystemExit, match="1"):
+        main()
+    assert "The disk is full" in capsys.readouterr().err
+    assert outcome(small) == ({"student": (State.OUT_OF_DATE, 3)}, before)
+
+
+def test_no_student_is_blamed_when_the_temporary_folder_is_full(small, monkeypatch):
+    small.hand_in("student", small.work())
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    with pytest.raises(OSError, match="No space left"):
+        small.grade()
+    assert small.standings()["student"].score is None
+
+
+def test_one_kernel_that_fails_to_start_stops_nothing(small, monkeypatch):
+    small.hand_in("student", small.work())
+
+    def fail_once(*_):
+        monkeypatch.undo()
+        raise StartError("A kernel did not start.")
+
+    monkeypatch.setattr(Client, "wait_for", fail_once)
+    small.grade()
+    assert small.standings()["student"].score == 5

@@ -1,0 +1,1 @@
+"""Reading Python without running it: IPython's syntax, names, and equal code."""

@@ -1,0 +1,1 @@
+"""Testing a master's tests with wrong answers, mutants and other seeds."""

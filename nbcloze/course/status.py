@@ -1,0 +1,284 @@
+"""Where each student stands in an assignment: the one source for status, pages and exports."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+
+from sqlalchemy.orm import Session
+
+from nbcloze.course.assignment import Assignment
+from nbcloze.course.deadlines import Penalty
+from nbcloze.course.graded_folder import has_page_source, stamp_in
+from nbcloze.gradebook.copies import copy_digest, drop_copy, write_copy
+from nbcloze.gradebook.database import read_facts
+from nbcloze.gradebook.groups import read_groups
+from nbcloze.gradebook.lateness import copy_extension, read_extensions, write_due, write_penalties
+from nbcloze.gradebook.marks import Marks, Place, read_marks
+from nbcloze.gradebook.results import COPY, Result, read_results
+from nbcloze.gradebook.structure import Structure, read_structure
+from nbcloze.gradebook.students import Student, read_students
+from nbcloze.holds import Hold
+from nbcloze.submission.files import TIMESTAMP, HandIn
+
+
+class State(StrEnum):
+    """How far a student's work has come. Only `GRADED` has a final score."""
+
+    GRADED = "graded"
+    AWAITING = "awaiting marks"
+    HELD = "held"
+    OUT_OF_DATE = "out of date"
+    FILES_GONE = "files gone"
+    ABSENT = "absent"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One student's work, marks and deadline in one assignment. A group's members share them."""
+
+    assignment: Assignment
+    structure: Structure
+    student: Student
+    holder: str  # under whose id the work and its marks are stored
+    members: Sequence[str]  # the others who share the holder's work
+    left_group_of: str | None  # a holder whose work is not used, as this student has their own
+    hand_in: HandIn | None
+    marks: Marks | None
+    result: Result | None
+    due: datetime | None  # for the class
+    extensions: Mapping[str, datetime]  # of the holder and the members
+    late_in_lms: bool
+
+    @property
+    def is_holder(self) -> bool:
+        return self.student.id == self.holder
+
+    @property
+    def extended_to(self) -> datetime | None:
+        """A group hands in once, so an extension for any of its members covers them all."""
+        return max(self.extensions.values(), default=None)
+
+    @cached_property
+    def state(self) -> State:
+        """The one test of whether a score is final, for the present files, master and deadline."""
+        if self.hand_in and not self.is_current:
+            return State.OUT_OF_DATE
+        if not self.marks:
+            return State.ABSENT
+        if not self.hand_in:
+            return State.FILES_GONE
+        if self.held:
+            return State.HELD
+        undecided = any(grade.undecided for grade in self.marks.grades.values())
+        return State.AWAITING if undecided else State.GRADED
+
+    @cached_property
+    def is_current(self) -> bool:
+        """Whether the gradebook and `autograded/` are both from this very submission."""
+        if not (self.hand_in and self.marks and self.result):
+            return False
+        folder = self.assignment.folder("autograded", self.holder)
+        made_from = stamp_in(folder, (f"{name}.ipynb" for name in self.structure.notebooks))
+        # A cell that was dropped and put back has lost its automatic score.
+        grades = self.marks.grades
+        intact = all(
+            place in grades and grades[place].auto == cell.score
+            for place, cell in self.result.cells.items()
+        )
+        same_inputs = self.hand_in.fingerprint == self.result.fingerprint == made_from
+        return intact and same_inputs and has_page_source(folder, self.structure.notebooks)
+
+    @cached_property
+    def holds(self) -> list[Hold]:
+        """Each lasts until staff have marked or resolved the cells that it covers."""
+        return list(dict.fromkeys(self.open_cells.values()))
+
+    @cached_property
+    def open_cells(self) -> dict[Place, Hold]:
+        cells = self.result.cells if self.result else {}
+        grades = self.marks.grades if self.marks else {}
+        undecided = [place for place in cells if place in grades and grades[place].undecided]
+        return {place: hold for place in undecided if (hold := cells[place].open_hold)}
+
+    @property
+    def held(self) -> list[Hold]:
+        """The holds that leave the student with no score."""
+        return [hold for hold in self.holds if hold.hides_score]
+
+    def held_in(self, notebook: str) -> list[Hold]:
+        inside = {hold for (name, _), hold in self.open_cells.items() if name == notebook}
+        return [hold for hold in self.held if hold in inside]
+
+    @property
+    def repairs(self) -> Sequence[str]:
+        return self.result.repairs if self.result else ()
+
+    @cached_property
+    def score(self) -> float | None:
+        """After the penalty. It is final only in the state `GRADED`."""
+        if not self.marks or self.held:
+            return None
+        return round(sum(self.marks.earned().values()) - self.penalty.total, 4)
+
+    @property
+    def points(self) -> float:
+        return self.structure.points
+
+    @cached_property
+    def own_due(self) -> datetime | None:
+        if self.due and self.extended_to:
+            return max(self.due, self.extended_to)
+        if self.due and self.marks and self.marks.extension:  # granted through nbgrader
+            return self.due + self.marks.extension
+        return self.due
+
+    @cached_property
+    def handed_in(self) -> datetime | None:
+        if not self.hand_in:
+            return self.marks.timestamp if self.marks else None
+        with suppress(ValueError, OverflowError):
+            return self.assignment.course.calendar.handed_in(self.hand_in.timestamp)
+        return None
+
+    @cached_property
+    def penalty(self) -> Penalty:
+        if not self.marks:
+            return Penalty()
+        earned = self.marks.earned()
+        if self.old_penalties:
+            in_time = self.handed_in and self.own_due and self.handed_in <= self.own_due
+            return Penalty() if in_time else Penalty.capped(self.old_penalties, earned, "")
+        if not (self.handed_in and self.own_due):
+            return Penalty()
+        calendar = self.assignment.course.calendar
+        return calendar.penalty(self.holder, earned, self.handed_in, self.own_due)
+
+    @cached_property
+    def old_penalties(self) -> Mapping[str, float]:
+        """Those from before the course moved in. They stand while the settings have no rule."""
+        if not self.marks:
+            return {}
+        penalties = self.result.old_penalties if self.result else self.marks.penalties
+        return {} if penalties and self.assignment.course.calendar.has_late_rule else penalties
+
+    @cached_property
+    def attention(self) -> list[str]:
+        """What staff should know, beyond the state and the repairs."""
+        return [*map(str, self.holds), *self.remarks()]
+
+    def remarks(self) -> Iterator[str]:
+        for (_, name), grade in self.marks.grades.items() if self.marks else ():
+            if grade.undecided and grade.by_staff:
+                yield f"the work, outcome or points changed after staff marked cell {name!r}"
+        yield from self._remarks_on_lateness()
+        if self.left_group_of:
+            yield (
+                f"their own submission counts, not that of {self.left_group_of}'s group. "
+                "To use the group's, move theirs out of submitted/"
+            )
+        if self.marks and not self.hand_in:
+            yield "the submitted files are gone. Put them back or collect them again"
+
+    def _remarks_on_lateness(self) -> Iterator[str]:
+        if self.old_penalties and self.penalty.total:
+            yield "the late penalty is kept from nbgrader's gradebook: the settings have no rule"
+        elif self.hand_in and not self.handed_in:
+            if self.hand_in.timestamp:
+                yield f"{TIMESTAMP} is not a time like 2027-03-04 17:00, so no penalty was set"
+            elif self.late_in_lms and not self.extended_to:
+                yield "the LMS says late, but not by how much, so no penalty was set"
+        elif self.hand_in and self.own_due:
+            times = self.assignment.course.calendar.readings(self.hand_in.timestamp)
+            if len(times) > 1 and max(times) > self.own_due:
+                yield (
+                    f"several time zones have the name in {TIMESTAMP}, so the earliest time "
+                    "counts. Set c.Exchange.timezone to the right one"
+                )
+
+
+def standings(assignment: Assignment, only: str | None = None) -> list[Standing]:
+    """Of everyone in the gradebook or in `submitted/`, or of one student."""
+    return [each for each in group_standings(assignment, only) if only in (None, each.student.id)]
+
+
+def group_standings(assignment: Assignment, student: str | None) -> list[Standing]:
+    """Of one student and all who share their submission. With no student, of everyone."""
+    course, name, due = assignment.course, assignment.name, assignment.due()
+    with course.gradebook.transaction() as session:
+        groups = read_groups(session, name)
+        # A member who has work of their own is graded on that.
+        holders = {m: holder for m, holder in groups.items() if not course.has_submitted(name, m)}
+        members = defaultdict(list)
+        for member, holder in sorted(holders.items()):
+            members[holder].append(member)
+
+        only = None if student is None else holders.get(student, student)
+        structure = read_structure(session, name)
+        students = read_students(session, only)
+        for member in members[only] if only else ():
+            students |= read_students(session, member)
+        copies = read_facts(session, COPY, name, only)
+        marks = {s: m for s, m in read_marks(session, structure, only).items() if s not in copies}
+        results = read_results(session, name, only)
+        extensions = read_extensions(session, name)
+        receipts = read_facts(session, "receipt", name, only)
+    if only is None:
+        submitters, sharing = course.submitters(name), list(holders)
+    else:
+        submitters, sharing = [only] if course.has_submitted(name, only) else [], members[only]
+    hand_ins = {holder: HandIn(assignment, holder) for holder in submitters}
+
+    def standing(student: str) -> Standing:
+        holder = holders.get(student, student)
+        group = [holder, *members[holder]]
+        return Standing(
+            assignment=assignment,
+            structure=structure,
+            student=students.get(student) or Student(student),
+            holder=holder,
+            members=members[holder],
+            left_group_of=None if student in holders else groups.get(student),
+            hand_in=hand_ins.get(holder),
+            marks=marks.get(holder),
+            result=results.get(holder),
+            due=due,
+            extensions={each: extensions[each] for each in group if each in extensions},
+            late_in_lms=receipts.get(holder, {}).get("late", False),
+        )
+
+    return [standing(each) for each in sorted({*students, *submitters, *sharing} - course.excluded)]
+
+
+def store_lateness(assignment: Assignment, class_: Sequence[Standing]) -> None:
+    """Copy deadlines, penalties and groups' scores to where formgrader and its export look."""
+    with assignment.course.gradebook.transaction() as session:
+        write_due(session, assignment.name, assignment.course.calendar.due.get(assignment.name))
+        copies = read_facts(session, COPY, assignment.name)
+        for each in class_:
+            if each.student.id in copies and (each.is_holder or not each.marks):
+                drop_copy(session, assignment.name, each.student.id)
+            if each.marks and each.is_holder:
+                _store_own_lateness(session, each, each.marks)
+                _copy_to_members(session, each, each.marks, copies)
+
+
+def _store_own_lateness(session: Session, standing: Standing, marks: Marks) -> None:
+    # Only an extension of ours is copied, so one that was granted through nbgrader stays.
+    if standing.due and (until := standing.extensions.get(standing.holder)):
+        copy_extension(session, marks, until - standing.due if until > standing.due else None)
+    write_penalties(session, standing.structure, marks, standing.penalty.by_notebook)
+
+
+def _copy_to_members(
+    session: Session, standing: Standing, marks: Marks, copies: Mapping[str, str]
+) -> None:
+    assignment, penalties = standing.assignment, standing.penalty.by_notebook
+    for member in standing.members:
+        if copies.get(member) != copy_digest(marks, penalties):
+            if assignment.folder("autograded", member).exists():
+                assignment.keep_attempt("autograded", member)  # or formgrader would offer it
+            write_copy(session, standing.structure, member, marks, penalties)

@@ -1,1 +1,0 @@
-"""Students' pages and the class report."""

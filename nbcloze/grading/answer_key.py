@@ -1,0 +1,86 @@
+"""The answer key: what each test did in the master's own run."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from nbcloze.analysis.python import binds, reads
+from nbcloze.grading.compiling import CompiledTest
+from nbcloze.grading.judging import Check, TestKey
+from nbcloze.grading.runs import CellRun, Run
+from nbcloze.kernel.expect import Expectation
+from nbcloze.kernel.failures import Lack
+from nbcloze.master.model import MasterCell, Role
+
+
+def read_key(
+    run: Run, compiled: Mapping[MasterCell, CompiledTest], editable: Collection[str]
+) -> dict[MasterCell, TestKey]:
+    """`editable` are the files that students write, which the master may lack the answers for."""
+    liars = run.closing.answer.get("liars", []) if run.closing else []
+    unanswerable = _tests_of_files(run, editable)
+    key = {}
+    for cell, reports in run:
+        if (test := cell.slot) and test.role is Role.TEST:
+            own = _test_key(test, reports, compiled.get(test))
+            own = replace(
+                own, wildcards=frozenset(at for index, at in liars if index == test.index)
+            )
+            uses_expect = test in compiled and compiled[test].uses_expect
+            if test in unanswerable and not uses_expect and not _lacks_library(reports, editable):
+                own = replace(own, fault="")
+            key[test] = own
+    return key
+
+
+def _test_key(test: MasterCell, reports: CellRun, compiled: CompiledTest | None) -> TestKey:
+    checks = []
+    for check in (check for report in reports for check in report.checks):
+        assert compiled
+        wanted = Expectation(**check["wanted"])
+        wanted = replace(wanted, order=wanted.order or compiled.orders[check["site"]])
+        checks.append(Check(check["site"], wanted, check["value"]))
+    answers = [report.result.answer for report in reports]
+    key = TestKey(
+        checks,
+        complains=any("complained" in answer for answer in answers),
+        pries=any("pried" in answer for answer in answers),
+        rebound=[path for answer in answers for path in answer.get("rebound", ())],
+    )
+    if failed := next((report for report in reports if not report.finished), None):
+        error = failed.result.answer.get("error", {})
+        place = _place(error.get("test_line", 0), compiled.lines if compiled else [])
+        raised = f"{error.get('type', 'an error')}: {error.get('message', '')}".rstrip(": ")
+        return replace(key, fault=place + (failed.result.cause or raised))
+
+    last, points = reports[-1].last if reports else None, test.points or 0
+    if last is None or last is True or (last is not False and math.isclose(last, points)):
+        return key
+    has_asserts = compiled.has_asserts if compiled else True
+    is_a_score = reports[-1].last_is_plain and last >= 0  # to nbgrader
+    if is_a_score and last < points and not has_asserts:
+        return key  # a tally that even the master does not fill
+    if is_a_score or (last is False and not (compiled and has_asserts)):
+        return replace(key, fault=f"it ends in {last}, which counts as its score out of {points}")
+    return replace(key, ends_in_score=False)  # it only shows a value
+
+
+def _place(number: int, lines: Sequence[str]) -> str:
+    return f"line {number} ({lines[number - 1].strip()}): " if 0 < number <= len(lines) else ""
+
+
+def _tests_of_files(run: Run, files: Collection[str]) -> set[MasterCell]:
+    """The tests that use one of these files, themselves or through other cells."""
+    stems = [PurePosixPath(name).stem for name in files]
+    tests, names = set(), set[str]()
+    for slot in (cell.slot for cell in run.cells if cell.slot and cell.kind == "code"):
+        if any(stem in slot.source for stem in stems) or reads(slot.source) & names:
+            names |= binds(slot.source)
+            tests.add(slot)
+    return tests
+
+
+def _lacks_library(reports: CellRun, files: Collection[str]) -> bool:
+    errors = (error for report in reports for error in report.errors)
+    return any(e.get("lack") == Lack.LIBRARY and f"{e['lacking']}.py" not in files for e in errors)

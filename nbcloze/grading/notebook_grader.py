@@ -1,0 +1,248 @@
+"""Marking notebooks against one master: see "Marking" in docs/architecture.md."""
+
+import ast
+import math
+import re
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+
+from nbcloze.analysis.python import effect, parse
+from nbcloze.execution.interface import Ending, Executor
+from nbcloze.grading.answer_key import read_key
+from nbcloze.grading.judging import Miss, Verdict, judge
+from nbcloze.grading.junk import Junk
+from nbcloze.grading.obstacles import OUTSIDE, Obstacles
+from nbcloze.grading.programs import Planner
+from nbcloze.grading.prying import reads_all_variables
+from nbcloze.grading.review import Verdicts, is_unattempted, review
+from nbcloze.grading.runs import CellRun, Files, Options, Run, Runner
+from nbcloze.grading.second_marking import Version, as_written, with_earlier_work_put_right
+from nbcloze.grading.shown_outputs import Shown
+from nbcloze.holds import Cause, Hold
+from nbcloze.kernel.relocation import ELSEWHERE
+from nbcloze.master.model import Master, MasterCell, Question, Role
+from nbcloze.submission.rebuilding import Placed, Rebuilt, solved
+
+__all__ = ["Files", "Marked", "Marker"]
+
+_PATH_ELSEWHERE = re.compile(rf"""["'](?:{ELSEWHERE})""")
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A notebook with its outputs and verdicts."""
+
+    work: Rebuilt
+    runs: Sequence[CellRun]  # one for each of the work's cells
+    verdicts: Mapping[MasterCell, Verdict]
+
+
+class Marker:
+    """Runs the master for its key when it is made. Then any thread may `mark`."""
+
+    def __init__(
+        self, master: Master, files: Files, executor: Executor, *, editable: Collection[str] = ()
+    ) -> None:
+        """`editable` are the files that students write."""
+        self.master, self.files = master, files
+        native = executor.is_native(master.kernel)
+        self._planner = Planner(master, files.keys() - set(editable), native=native)
+        self._runner = Runner(master, self._planner, executor)
+
+        if native:
+            executor.preload(_imported_modules(master, [*files, *editable]))
+        started = time.monotonic()
+        run = self._runner.run(solved(master).cells, files, Options(with_key=True))
+        self.patience = 5 + 3 * (time.monotonic() - started)  # for a cell of a wrong version
+        if run.closing:
+            executor.preload(run.closing.answer.get("modules", []))
+
+        self.key = read_key(run, self._planner.tests, editable)
+        for test, key in self.key.items():
+            self._planner.follow_mocks(test, key.rebound)
+        self.errors = [  # that the master's other cells raise; they may explain a fault
+            f"{cell.slot.name}: {error}"
+            for cell, reports in run
+            if cell.slot and cell.slot not in self.key
+            for error in _errors(reports)
+        ]
+        self._shown = Shown(self._runner, self._planner.tests, run)
+        self._junk = Junk(master, self._loses_points)
+
+    @property
+    def faults(self) -> list[str]:
+        """How the master fails its own tests."""
+        faults = [f"{test.name}, {key.fault}" for test, key in self.key.items() if key.fault]
+        return [f"{self.master.name}, {fault}" for fault in faults and self.errors[:1] + faults]
+
+    def mark(self, work: Rebuilt, files: Files | None = None) -> Marked:
+        files = self.files if files is None else files
+        obstacles = Obstacles(self.master, work, files)
+        run, first = self._attempt(work.cells, Options(), files, obstacles)
+        reports = self._shown.reports(run, files)
+        verdicts = first | {
+            cell.slot: first[cell.slot].worded_by(shown)
+            for (cell, judged), shown in zip(run, reports, strict=True)
+            if cell.slot and cell.slot in first and shown is not judged
+        }
+        lost: list[Question] = []
+        for question in self.master.questions:
+            if question.answers and not is_unattempted(question, work):
+                versions = self._versions(work, question, lost, obstacles.find(run))
+                attempt = partial(self._attempt, files=files, obstacles=obstacles)
+                options = Options(shown=False, endless=_aside_from(question, run.timed_out))
+                verdicts |= _second_marking(question, versions, attempt, options, verdicts)
+            if not all(verdicts[test].passed for test in question.tests):
+                lost.append(question)
+        verdicts = review(self.master, work, verdicts)
+        return Marked(work, reports, {t: self._trust(t, v, work) for t, v in verdicts.items()})
+
+    def trial(
+        self, work: Rebuilt, part: int | None, *, seed: int = 0, patience: float = math.inf
+    ) -> Verdicts:
+        """The verdicts on one part, or on all, of work whose other parts are right."""
+        cells = work.cells
+        if part is not None:
+            cells = _down_to(cells, [test for test in self.key if test.part == part])
+        drawn_from = next((at for at, cell in enumerate(cells) if cell.part == part), 0)
+        options = Options(shown=False, drawn_from=drawn_from, seed=seed, patience=patience)
+        verdicts = self._judge(self._runner.run(cells, self.files, options))
+        verdicts = review(self.master, Rebuilt(cells), verdicts)
+        return {test: v for test, v in verdicts.items() if part in (None, test.part)}
+
+    def close(self) -> None:
+        self._runner.close()
+
+    def _attempt(
+        self, cells: Sequence[Placed], options: Options, files: Files, obstacles: Obstacles
+    ) -> tuple[Run, Verdicts]:
+        """Run the cells; and again with paths relocated, if one may be from another machine."""
+        run = self._runner.run(cells, files, options)
+        verdicts = self._judge(run)
+        holds = [each.hold for each in obstacles.find(run).values()]
+        lacks_a_file = any(hold.cause is Cause.FILE or hold == OUTSIDE for hold in holds)
+        is_whole = all(verdict.passed for verdict in verdicts.values())
+        has_paths = any(_PATH_ELSEWHERE.search(cell.source) for cell in cells if cell.by_student)
+        if self._planner.native and (lacks_a_file or (has_paths and not is_whole)):
+            relocated = self._runner.run(cells, files, replace(options, relocate=True))
+            gain = _total(second := self._judge(relocated)) - _total(verdicts)
+            if gain > 0 or (gain == 0 and lacks_a_file):
+                run, verdicts = relocated, second
+        for test, hold in obstacles.holds(run).items():
+            if not verdicts[test].passed:
+                verdicts[test] = replace(verdicts[test], held=hold)
+        return run, verdicts
+
+    def _versions(
+        self, work: Rebuilt, question: Question, lost: list[Question], obstructed: Collection[int]
+    ) -> Iterator[Version]:
+        """Each once, and not the one that was run first."""
+        versions = as_written(work, obstructed)
+        if self.master.parts:
+            corrected = with_earlier_work_put_right(self.master, work, question, lost)
+            versions = chain(versions, corrected)
+        tried = [_code(_down_to(work.cells, question.tests))]
+        for version in versions if self.master.is_python or self.master.parts else ():
+            # With parts, a later version has the master's answers in earlier empty blanks.
+            is_junk_wasted = bool(self.master.parts and lost and not version.alone)
+            short = _down_to(version.cells, question.tests)
+            fillings = () if is_junk_wasted else self._junk.fillings(short)
+            for cells in chain([version.cells], fillings):
+                if (code := _code(_down_to(cells, question.tests))) not in tried:
+                    tried.append(code)
+                    yield replace(version, cells=cells)
+
+    def _judge(self, run: Run) -> Verdicts:
+        return {
+            cell.slot: judge(cell.slot, self.key[cell.slot], reports, run.closing)
+            for cell, reports in run
+            if cell.slot in self.key
+        }
+
+    def _loses_points(self, work: Rebuilt, slot: MasterCell) -> bool:
+        verdicts = self.trial(work, slot.part, patience=self.patience)
+        tests = next((q.tests for q in self.master.questions if slot in q.answers), ())
+        return any(test in verdicts and not verdicts[test].passed for test in tests)
+
+    def _trust(self, test: MasterCell, verdict: Verdict, work: Rebuilt) -> Verdict:
+        """A test that the master fails can pass a student, but cannot fail one."""
+        compiled = self._planner.tests.get(test)
+        passed = verdict.passed and not (compiled and compiled.uses_expect)
+        if self.key[test].fault and verdict.attempted and not passed:
+            return Verdict(0, [Miss("The test")], held=Hold(Cause.MASTER, test.name))
+        has_secrets = compiled and compiled.passes_secrets
+        if verdict.score and has_secrets and reads_all_variables(self.master, work, test):
+            return replace(verdict, held=Hold(Cause.INSPECTION, test.name))
+        return verdict
+
+
+def _second_marking(
+    question: Question,
+    versions: Iterator[Version],
+    attempt: Callable[[Sequence[Placed], Options], tuple[Run, Verdicts]],
+    options: Options,
+    first: Verdicts,
+) -> Verdicts:
+    """The question's best verdicts. What held it in any version still does, unless it passes."""
+    best = {test: first[test] for test in question.tests}
+    holds = {test: verdict.held for test, verdict in best.items()}
+    while not all(v.passed for v in best.values()) and (version := next(versions, None)):
+        _, verdicts = attempt(version.cells, replace(options, drawn_from=version.drawn_from))
+        second = {test: verdicts[test] for test in best}
+        holds = {test: holds[test] or second[test].held for test in best}
+        if _rank(second) > _rank(best):
+            best = {t: second[t].without_values(first[t], alone=version.alone) for t in best}
+    return {t: v if v.passed else replace(v, held=holds[t]) for t, v in best.items()}
+
+
+def _aside_from(question: Question, cells: Sequence[Placed]) -> list[Placed]:
+    """Those of the cells that the question's score does not rest on: scratch, and other tests."""
+    return [
+        cell
+        for cell in cells
+        if not cell.slot
+        or cell.slot.role is Role.FREE
+        or (cell.slot.role is Role.TEST and cell.slot not in question.tests)
+    ]
+
+
+def _down_to(cells: Sequence[Placed], tests: Collection[MasterCell]) -> Sequence[Placed]:
+    places = [at for at, cell in enumerate(cells) if cell.slot in tests]
+    return cells[: max(places, default=-1) + 1]
+
+
+def _code(cells: Sequence[Placed]) -> list[str]:
+    running = (cell for cell in cells if cell.kind == "code" and not cell.skipped)
+    return [code for cell in running if (code := effect(cell.source))]
+
+
+def _total(verdicts: Verdicts) -> float:
+    return sum(verdict.score for verdict in verdicts.values())
+
+
+def _rank(verdicts: Verdicts) -> tuple[float, int]:
+    """Tests of no points count too."""
+    return _total(verdicts), sum(verdict.passed for verdict in verdicts.values())
+
+
+def _errors(reports: CellRun) -> Iterator[str]:
+    for report in reports:
+        if report.result.ending is not Ending.OK:
+            raised = (f"{o['ename']}: {o['evalue']}" for o in report.result.outputs if "ename" in o)
+            yield report.result.cause or next(raised, report.result.ending)
+
+
+def _imported_modules(master: Master, files: Collection[str]) -> list[str]:
+    """Loading these first spares the master's own run from loading them a second time."""
+    trees = [parse(cell.source) for cell in master.cells if cell.kind == "code"]
+    names = []
+    for node in (node for tree in trees if tree for node in ast.walk(tree)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names.append(node.module)
+    local = {name.partition("/")[0].removesuffix(".py") for name in files}
+    return [name for name in names if name.partition(".")[0] not in local]

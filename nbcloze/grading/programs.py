@@ -1,0 +1,106 @@
+"""A rebuilt notebook as the steps of a program."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from nbcloze.analysis.python import essence
+from nbcloze.errors import MasterError
+from nbcloze.execution.interface import Step
+from nbcloze.grading.compiling import CompiledTest, Compiler
+from nbcloze.grading.hardening import trusted_names
+from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
+from nbcloze.master.unfilled_blanks import disarm
+from nbcloze.submission.colab import without_colab
+from nbcloze.submission.rebuilding import Placed
+
+_HISTORY = re.compile(r"\b(In|_ih?|_ii+|history_manager)\b")
+
+
+class Planner:
+    """Knows which steps each cell takes in this master's kernel."""
+
+    def __init__(self, master: Master, given_files: Collection[str], *, native: bool) -> None:
+        self._master, self.native = master, native
+        self._given_files = sorted(name for name in given_files if name.endswith(".py"))
+        self.tests: dict[MasterCell, CompiledTest] = {}
+        self._pins: dict[MasterCell, list[str]] = {}
+        self._helpers: dict[MasterCell, list[Step]] = {}
+        self._imports: set[str] = set()
+        # Otherwise a cell of comments changes nothing, and students who differ in it share a run.
+        self._reads_history = any(_HISTORY.search(test.source) for test in master.tests)
+        if native:
+            trusted = trusted_names(master)
+            compiler = Compiler(master, trusted)
+            self.tests = {cell: compiler.test(cell) for cell in master.tests}
+            for name, cell in trusted.definers.items():
+                if cell.role is not Role.TEST or f"def {name}" in cell.released:
+                    self._pins.setdefault(cell, []).append(name)
+            self._imports.update(*(test.imports for test in self.tests.values()))
+            for cell in self._pins.keys() - self.tests.keys():
+                self._helpers[cell], imports = compiler.helpers(cell)
+                self._imports |= imports
+        elif any("nbcloze" in cell.source for cell in master.tests):
+            raise MasterError(
+                f"{master.name}: expect needs the Python that nbcloze is installed in, "
+                f"but the notebook's kernel is {master.kernel!r}."
+            )
+
+    def follow_mocks(self, test: MasterCell, rebound: Sequence[str]) -> None:
+        """Have a test look these functions up as written, since its master rebinds them."""
+        if rebound:
+            steps = _with(self.tests[test].for_student, {"rebound": sorted(rebound)})
+            self.tests[test] = replace(self.tests[test], for_student=steps)
+
+    def opening(self) -> list[Step]:
+        paths = sorted(path for path in self._imports if not path.startswith("builtins."))
+        order = {"imports": paths, "given": self._given_files}
+        return [Step(order=order, keep_output=False)] if self.native else []
+
+    def closing(self, *, with_key: bool) -> list[Step]:
+        order = {"liars": True, "modules": with_key}
+        return [Step(order=order, keep_output=False)] if self.native else []
+
+    def steps(
+        self, cell: Placed, *, with_key: bool = False, relocate: bool = False
+    ) -> Sequence[Step]:
+        slot = cell.slot
+        if cell.kind != "code" or _is_skipped(cell) or (slot and slot.id == GUARD_ID):
+            return []
+        if slot and slot in self.tests:
+            steps = self.tests[slot].for_master if with_key else self.tests[slot].for_student
+        elif slot and slot.role is Role.TEST:
+            steps = [Step(slot.source, may_hang=True)]
+        else:
+            steps = self._ordinary_steps(cell, relocate=relocate)
+        if slot in self._pins:
+            return [*_with(steps, {"pins": self._pins[slot]}), *self._helpers.get(slot, ())]
+        return steps
+
+    def _ordinary_steps(self, cell: Placed, *, relocate: bool) -> list[Step]:
+        has_effect = essence(cell.source) or self._reads_history or not self.native
+        if not cell.source.strip() or not has_effect:
+            return []
+        order: dict[str, Any] = {}
+        if self.native and not cell.by_student:
+            order["by_master"] = True
+        elif self.native and relocate:
+            order["relocate"] = True
+        return [Step(self._code(cell), order, may_hang=cell.slot is not None)]
+
+    def _code(self, cell: Placed) -> str:
+        if not self._master.is_python:
+            return cell.source
+        if cell.by_student:
+            return disarm(without_colab(cell.source), cell.slot)
+        return without_colab(cell.source)
+
+
+def _is_skipped(cell: Placed) -> bool:
+    tags = cell.slot.node["metadata"].get("tags", ()) if cell.slot else ()
+    return cell.skipped or "skip-execution" in tags
+
+
+def _with(steps: Sequence[Step], order: Mapping[str, Any]) -> list[Step]:
+    return [replace(step, order={**step.order, **order}) for step in steps]

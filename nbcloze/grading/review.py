@@ -1,0 +1,86 @@
+"""What the text of the answers adds to the tests' verdicts: unfilled blanks and known mistakes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from nbcloze.analysis.python import binds, essence, reads
+from nbcloze.grading.judging import Miss, Verdict
+from nbcloze.grading.junk import empty_blanks
+from nbcloze.master.model import Master, MasterCell, Question
+from nbcloze.master.unfilled_blanks import unfilled_lines
+from nbcloze.submission.blank_answers import known_mistakes
+from nbcloze.submission.rebuilding import Rebuilt
+from nbcloze.submission.similarity import is_untouched
+
+Verdicts = dict[MasterCell, Verdict]
+
+
+def review(master: Master, work: Rebuilt, verdicts: Mapping[MasterCell, Verdict]) -> Verdicts:
+    reviewed = dict(verdicts)
+    for question in master.questions:
+        tests = [test for test in question.tests if test in verdicts]
+        if not tests or not question.answers:
+            continue
+        lost = [test for test in tests if not verdicts[test].passed]
+        blanks = _unfilled(question, work) if master.is_python else []
+        is_untouched = is_unattempted(question, work)
+        if blanks and (is_untouched or (lost and _has_no_blank_filled(question, work))):
+            # Tests that all pass around a blank are too weak to be believed.
+            reviewed |= dict.fromkeys(lost or tests, Verdict(0, blanks, attempted=False))
+        elif blanks:
+            for test in lost:
+                misses = [*blanks, *_known_mistakes(question, work)]
+                attempted = bool(verdicts[test].score or verdicts[test].held or misses != blanks)
+                reviewed[test] = replace(verdicts[test], misses=misses, attempted=attempted)
+        elif lost and is_untouched:
+            nothing = [test for test in lost if not verdicts[test].score]
+            reviewed |= dict.fromkeys(nothing, Verdict(0, attempted=False))
+        elif lost:
+            misses = [*_known_mistakes(question, work), *verdicts[lost[0]].misses]
+            reviewed[lost[0]] = replace(verdicts[lost[0]], misses=misses)
+    return reviewed
+
+
+def is_unattempted(question: Question, work: Rebuilt) -> bool:
+    """Whether its answers are as released, and no cell beside them could stand in."""
+    if not all(is_untouched(work.source_of(slot), slot) for slot in question.answers):
+        return False
+    added = work.beside(question.answers[0], question.tests[0])
+    code = [cell.source for cell in added if cell.kind == "code" and essence(cell.source)]
+    if _unfilled(question, work):
+        return not any(binds(each) & binds(s.solved) for each in code for s in question.answers)
+    return not code
+
+
+def _has_no_blank_filled(question: Question, work: Rebuilt) -> bool:
+    """Then whatever the tests gave came from given code, or from junk."""
+    cells = [cell for cell in work.cells if cell.slot in question.answers]
+    return all(
+        is_untouched(cell.source, cell.slot) or empty_blanks(cell) == cell.slot.cloze.gaps
+        for cell in cells
+        if cell.slot and cell.slot.cloze
+    )
+
+
+def _unfilled(question: Question, work: Rebuilt) -> list[Miss]:
+    tested = frozenset[str]().union(*(reads(test.source) for test in question.tests))
+    misses = []
+    for slot in (slot for slot in question.answers if slot not in work.never_had):
+        # An earlier cell that the tests do not look at is practice.
+        if slot is question.answers[-1] or binds(slot.solved) & tested:
+            source = work.source_of(slot)
+            for number in unfilled_lines(source, slot):
+                line = source.split("\n")[number - 1].strip()[:300]
+                misses.append(Miss(f"The blank on line {number} is not filled in", line))
+    return misses
+
+
+def _known_mistakes(question: Question, work: Rebuilt) -> list[Miss]:
+    mistakes = {
+        known.hint: Miss("Your answer", known.text, known.hint)
+        for slot in question.answers
+        if slot.cloze
+        for known in known_mistakes(slot.cloze, work.source_of(slot))
+        if known.hint
+    }
+    return list(mistakes.values())

@@ -1,0 +1,151 @@
+"""Running a piece of a test cell, and reporting what happened as plain data.
+
+The grader compiles the piece (see `nbcloze.grading.compiling`), so its source never enters the
+kernel's history or line cache. The compiled code finds a `TestRunner` under the name `HELPER`.
+"""
+
+import base64
+import inspect
+import linecache
+import marshal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from nbcloze.kernel.authors import Authors
+from nbcloze.kernel.credit import credit
+from nbcloze.kernel.expect import expectation
+from nbcloze.kernel.failures import describe
+from nbcloze.kernel.liars import Suspects
+from nbcloze.kernel.pins import Pins
+from nbcloze.kernel.relocation import Relocator
+from nbcloze.kernel.spec import HELPER, TEST_FILE
+from nbcloze.kernel.values import NotPlainError, to_plain
+from nbcloze.kernel.watching import Watch
+
+_MOST_CHECKS = 10_000
+_ABSENT = object()
+
+
+class TestRunner:
+    """Runs compiled tests in the notebook's namespace. See `nbcloze.kernel.server` for orders."""
+
+    def __init__(self, shell: Any, flush: Callable[[], None]) -> None:
+        self._shell, self._flush = shell, flush
+        self.authors = Authors(shell)
+        self.pins = Pins(shell.user_ns)
+        self.suspects = Suspects()
+        self.watch = Watch(self.authors)
+        self.relocator = Relocator()
+        self.relocated, self.uploaded = self.relocator.relocated, self.relocator.uploaded
+        self.pin = self.pins.pin_hardened
+        self._private: dict[str, tuple[Any, Any]] = {}  # name: (hidden tests' value, notebook's)
+        self._order: dict[str, Any] = {}
+        self._report: dict[str, Any] = {}
+
+    async def run(self, order: dict[str, Any]) -> dict[str, Any]:
+        is_later_piece = "cell" in order and "history" not in order
+        if is_later_piece and "error" in self._report:
+            return {}  # a cell stops at its first error
+        private = order.get("private")
+        scope = nullcontext() if private is None else self._keeping_private(private)
+        report: dict[str, Any] = {"checks": []}
+        self._order, self._report = order, report
+        sys.settrace(None)
+        sys.setprofile(None)
+        code = marshal.loads(base64.b64decode(order["test"]))
+        suspects, shell = len(self.suspects), self._shell
+        shell.shown_error = None
+        if source := order.get("source"):
+            linecache.cache[TEST_FILE] = len(source), None, source.splitlines(True), TEST_FILE
+        try:
+            with shell.builtin_trap, scope, self.watch.during(report, hidden=private is not None):
+                outcome = eval(code, shell.user_ns)
+                if code.co_flags & inspect.CO_COROUTINE:
+                    await outcome
+                self._flush()
+        except BaseException as error:
+            report["error"] = self.describe(error)
+        else:
+            if shell.shown_error:  # `%run` and `%%capture` show an error, and do not raise it
+                report["error"] = self.describe(shell.shown_error)
+            else:
+                report["finished"] = True
+        linecache.cache.pop(TEST_FILE, None)
+        if len(self.suspects) > suspects:
+            report["has_suspects"] = True
+        if report.pop("starved", False) and order.get("timed") and "error" in report:
+            report["starved"] = report["disturbed"] = True
+        return report
+
+    def describe(self, error: BaseException) -> dict[str, Any]:
+        return describe(error, self._shell, self.authors)
+
+    def offer(self) -> None:
+        self._shell.user_ns[HELPER] = self._shell.user_ns_hidden[HELPER] = self
+
+    # The compiled tests call the next five, and `pin`.
+
+    def real(self, path: str, as_written: Callable[[], Any]) -> Any:
+        """A function as the master means it. The master's own run shows where it is mocked."""
+        if self._order.get("is_key") and self.pins.is_rebound(path, as_written):
+            if path not in self._report.setdefault("rebound", []):
+                self._report["rebound"].append(path)
+            return as_written()
+        if path in self._order.get("rebound", ()):
+            return as_written()
+        return self.pins.get(path, as_written)
+
+    def compared(self, place: int, value: Any) -> Any:
+        self.suspects.note((self._order.get("cell", 0), place), value)
+        return value
+
+    def send(self, site: int, produce: Callable[[], Any]) -> None:
+        """`expect` in a student's kernel."""
+        check: dict[str, Any] = {"site": site}
+        try:
+            value = produce()
+            try:
+                check["value"] = to_plain(value)
+            except NotPlainError as error:
+                check["unsendable"] = str(error)
+        except (Exception, SystemExit) as error:
+            check["error"] = self.describe(error)
+        if len(self._report["checks"]) < _MOST_CHECKS:
+            self._report["checks"].append(check)
+
+    def record(self, site: int, value: Any, *args: Any, **options: Any) -> None:
+        """`expect` in the master's kernel."""
+        if len(self._report["checks"]) == _MOST_CHECKS:
+            raise ValueError(f"a test may call expect {_MOST_CHECKS:,} times at most")
+        wanted = vars(expectation(value, *args, **options))
+        self._report["checks"].append({"site": site, "value": to_plain(value), "wanted": wanted})
+
+    def last(self, value: Any) -> None:
+        """The value that the cell ends in: a number is partial credit."""
+        self._report |= credit(value)
+        if value is not None and self._order.get("private") is None:
+            self._shell.displayhook(value)
+
+    @contextmanager
+    def _keeping_private(self, assigned: list[str]) -> Iterator[None]:
+        """Let hidden tests share their variables with each other, but not with later cells."""
+        namespace = self._shell.user_ns
+        public = {name: namespace.get(name, _ABSENT) for name in (*self._private, *assigned)}
+        # A name that the notebook has rebound since is the notebook's again.
+        kept = {name: mine for name, (mine, was) in self._private.items() if public[name] is was}
+        _bind(namespace, kept)
+        try:
+            yield
+        finally:
+            names = (*kept, *assigned)
+            self._private = {name: (namespace.get(name, _ABSENT), public[name]) for name in names}
+            _bind(namespace, {name: public[name] for name in names})
+
+
+def _bind(namespace: dict[str, Any], values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        namespace[name] = value
+        if value is _ABSENT:
+            del namespace[name]

@@ -1,0 +1,1 @@
+"""Learning management systems: who their people are, their downloads, and their imports."""

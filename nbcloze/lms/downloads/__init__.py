@@ -1,0 +1,1 @@
+"""Reading an LMS's download into each sender's attempts."""

@@ -1,0 +1,47 @@
+"""The export for staff: a row for each student and assignment, a column for each question."""
+
+from collections.abc import Iterator, Sequence
+
+from nbcloze.course.status import Standing, State
+from nbcloze.gradebook.marks import Place
+from nbcloze.lms.exports.totals import Exported
+from nbcloze.lms.sheets import Sheet, new_sheet
+
+_WHO = ("assignment", "student_id", "last_name", "first_name", "email", "lms_user_id")
+_TOTAL = ("state", "score", "max_score", "score_so_far", "late_penalty", "handed_in")
+
+
+def question_table(everyone: Sequence[Standing], report: Exported) -> Sheet:
+    questions = list(dict.fromkeys(_questions(everyone)))
+    header = [*_WHO, *_TOTAL, *map("/".join, questions), "comments", "notes"]
+    return new_sheet([header, *(_row(each, questions, report) for each in everyone)])
+
+
+def _questions(everyone: Sequence[Standing]) -> Iterator[Place]:
+    """A result has them in the master's order, which the gradebook does not keep."""
+    for each in everyone:
+        yield from each.result.cells if each.result and each.is_current else ()
+    for structure in {each.assignment.name: each.structure for each in everyone}.values():
+        yield from ((c.notebook, c.name) for c in structure.cells if c.points is not None)
+
+
+def _row(each: Standing, questions: list[Place], report: Exported) -> list[str | float | None]:
+    student, calendar = each.student, each.assignment.course.calendar
+    details = student.last_name, student.first_name, student.email, student.lms_user_id
+    marks = None if each.state is State.OUT_OF_DATE else each.marks
+    grades, comments = (marks.grades, marks.comments) if marks else ({}, {})
+    decided = {place: grade.score for place, grade in grades.items() if not grade.undecided}
+    return [
+        each.assignment.name,
+        student.id,
+        *details,
+        each.state,
+        report.take(each),
+        each.points,
+        each.score if marks else None,
+        each.penalty.total if marks and not each.held else None,
+        calendar.show(each.handed_in) if each.handed_in else None,
+        *map(decided.get, questions),
+        "\n".join(f"{name}: {text}" for (_, name), text in sorted(comments.items())),
+        "\n".join((*each.attention, *each.repairs)),
+    ]

@@ -1,0 +1,66 @@
+"""Which totals an LMS is given, and what is said of the others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from math import isclose
+
+from nbcloze.course.status import Standing, State
+from nbcloze.errors import NbclozeError
+
+
+@dataclass
+class Exported:
+    """What an export wrote, and whom it left out."""
+
+    written: int = 0  # final totals, or students' pages
+    unfinished: list[str] = field(default_factory=list)  # each says who and why
+    absent: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)  # what to do next in the LMS
+
+    def take(self, standing: Standing) -> float | None:
+        """The total if it is final. Either way, the student is accounted for."""
+        student, score = standing.student.id, final_score(standing)
+        if score is not None:
+            self.written += 1
+            self.notes += (f"{student}: {remark}" for remark in standing.attention)
+        elif standing.state is State.ABSENT:
+            self.absent.append(student)
+        else:
+            self.unfinished.append(f"{student}: {why_unfinished(standing)}")
+        return score
+
+
+def final_score(standing: Standing) -> float | None:
+    return standing.score if standing.state is State.GRADED else None
+
+
+def why_unfinished(standing: Standing) -> str:
+    if standing.state is State.FILES_GONE:
+        return f"{standing.state}. Put them back in submitted/, or collect them again"
+    if standing.state is State.OUT_OF_DATE:
+        return f"{standing.state}. Run `nbcloze grade`"
+    return f"{standing.state}{': ' * bool(standing.held)}{'; '.join(map(str, standing.held))}"
+
+
+def scale_for(
+    class_: Sequence[Standing], maximum: float | None, scale: bool | None, report: Exported
+) -> float:
+    """What to multiply scores by. Staff must choose if the LMS has another maximum."""
+    graded = next((each for each in class_ if each.state is State.GRADED), None)
+    if not graded or maximum is None or isclose(maximum, graded.points, abs_tol=0.005):
+        return 1
+    facts = f"{graded.assignment.name} has {graded.points:g} points, but {maximum:g} in the LMS"
+    if scale is None:
+        raise NbclozeError(
+            f"{facts}. Correct it there and give the new --roster, or pass --scale to convert "
+            "the scores, or --no-scale to send them as they are."
+        )
+    report.notes.append(f"{facts}. Scores were {'converted' if scale else 'left as they are'}.")
+    return maximum / graded.points if scale and graded.points else 1
+
+
+def unlisted(class_: Sequence[Standing], listed: set[str], sheet: str) -> Iterator[str]:
+    for each in class_:
+        if each.state is not State.ABSENT and each.student.id not in listed:
+            yield f"{each.student.id}: has no row in {sheet}. Give a newer --roster, or enter it"

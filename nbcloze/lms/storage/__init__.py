@@ -1,0 +1,1 @@
+"""Putting collected work into `submitted/`, in a way that can be undone."""

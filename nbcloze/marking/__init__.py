@@ -1,1 +1,0 @@
-"""From runs to verdicts: the answer key, second marking and the audit."""

@@ -1,0 +1,1 @@
+"""An instructor's notebook: its cells' roles, delimiters and blanks, and its release."""

@@ -1,0 +1,186 @@
+"""From a file in `source/` to a `Master`, by the course's own nbgrader steps."""
+
+import copy
+import logging
+from collections import Counter
+from contextlib import chdir, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader import preprocessors as stock
+from nbgrader.converters import Autograde, GenerateAssignment
+from nbgrader.nbgraderformat import MetadataValidator, SchemaTooNewError, SchemaTooOldError
+from traitlets.config import Config
+
+from nbcloze.course.folder import Course
+from nbcloze.errors import MasterError, UnreadableError
+from nbcloze.files import digest
+from nbcloze.master.delimiters import LineError, Markers, Region
+from nbcloze.master.mending import mended
+from nbcloze.master.model import (
+    GUARD_ID,
+    Master,
+    Role,
+    build_master,
+    cell_name,
+    check_cell,
+    check_cells,
+    cloze_of,
+    role_of,
+    stamp,
+)
+from nbcloze.master.preprocessors import resources_for, run_step, steps_of
+from nbcloze.master.solutions import cells_in
+from nbcloze.master.unfilled_blanks import guard_source
+from nbcloze.submission.parsing import read_json
+
+
+def markers_of(config: Config) -> Markers:
+    solution = stock.ClearSolutions(config=config)
+    hidden = stock.ClearHiddenTests(config=config)
+    scheme = stock.ClearMarkScheme(config=config)
+    return Markers(
+        Region(solution.begin_solution_delimeter, solution.end_solution_delimeter),
+        Region(hidden.begin_test_delimeter, hidden.end_test_delimeter),
+        Region(scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter),
+    )
+
+
+def chosen_kernel(config: Config) -> str:
+    """`c.Execute.kernel_name`, as `nbgrader autograde` reads it. It overrides a master's own."""
+    return str(stock.Execute(parent=Autograde(config=config)).kernel_name)
+
+
+def load_master(course: Course, assignment: str, path: Path, *, mend: bool) -> Master:
+    """With `mend`, a slip in a marker is logged and put right. Without, it is refused."""
+    markers = markers_of(course.config)
+    notebook = solved = _read(path)
+    resources = resources_for(course, assignment, ".", path)
+    blanked: list[tuple[str, str]] = []
+    converter = GenerateAssignment(course.directory, config=course.config)
+    with chdir(course.root):  # headers and AUTOTEST templates are named from there
+        for step in steps_of(converter.preprocessors, course.config):
+            if isinstance(step, stock.ClearSolutions):
+                _give_ids(notebook)  # a header has joined it
+                if mend:
+                    _mend(notebook, course.folder("release", assignment) / path.name, markers)
+                _check(path.stem, notebook, markers)
+                solved = copy.deepcopy(notebook)
+                notebook, resources = run_step(step, notebook, resources, MasterError)
+                blanked = _cut_blanks(notebook, solved, step, markers)
+            elif not isinstance(step, stock.SaveCells):  # see `gradebook.sync`
+                notebook, resources = run_step(step, notebook, resources, MasterError)
+    _finish(notebook, blanked)
+    master = build_master(path.stem, solved, notebook, markers)
+    for cell in master.cells:
+        if any(region.begin in cell.released for region in markers):
+            raise MasterError(
+                f"{master.name}, {cell.name}: a secret would be released. "
+                "The course's settings switch off a step that removes it."
+            )
+    return replace(master, chosen_kernel=chosen_kernel(course.config))
+
+
+def _read(path: Path) -> NotebookNode:
+    try:
+        data = read_json(path.read_bytes())
+        notebook: NotebookNode = nbformat.v4.to_notebook_json(data)
+        _give_ids(notebook)
+        nbformat.validate(notebook, relax_add_props=True)
+    except UnreadableError as error:
+        raise MasterError(f"The master {path.name} cannot be read: {error}.") from None
+    except (nbformat.ValidationError, AttributeError, KeyError, TypeError) as error:
+        problem = str(error).partition("\n")[0]
+        raise MasterError(f"The master {path.name} is not a valid notebook: {problem}") from None
+    return notebook
+
+
+def _give_ids(notebook: NotebookNode) -> None:
+    """Colab keeps cell ids. nbformat's own are random, and each release must equal the last."""
+    notebook.nbformat_minor = 5
+    taken, uses = set[str](), Counter[str]()
+    for cell in notebook.cells:
+        if not cell.get("id") or cell.id in taken:
+            # Never from an answer's text, which could be worked out from its digest.
+            name = cell.metadata.get("nbgrader", {}).get("grade_id") or cell.source
+            while not cell.get("id") or cell.id in taken:
+                uses[name] += 1
+                cell.id = digest(f"{uses[name]} {name}".encode(errors="replace"))[:8]
+        taken.add(cell.id)
+
+
+def _mend(notebook: NotebookNode, last_release: Path, markers: Markers) -> None:
+    for index, cell in enumerate(notebook.cells):
+        try:
+            check_cell(cell, markers)
+        except LineError as slip:
+            logging.getLogger(__name__).warning(
+                "%s, %s, %s. Grading goes on, but it cannot be released until that is fixed.",
+                *(last_release.stem, cell_name(cell, index), slip),
+            )
+            cell.source = mended(cell, markers, _lines_as_released(cell, last_release))
+
+
+def _lines_as_released(cell: NotebookNode, release: Path) -> list[str]:
+    grade_id = cell.metadata.get("nbgrader", {}).get("grade_id")
+    with suppress(FileNotFoundError, UnreadableError):
+        for other in cells_in(release.read_bytes()):
+            other_id = other["metadata"].get("nbgrader", {}).get("grade_id")
+            if other.get("id") == cell.id or (grade_id and grade_id == other_id):
+                return str(other["source"]).split("\n")
+    return []
+
+
+def _check(name: str, notebook: NotebookNode, markers: Markers) -> None:
+    check_cells(name, notebook.cells, markers)
+    validator = MetadataValidator()
+    for index, cell in enumerate(notebook.cells):
+        try:
+            validator.validate_cell(cell)
+        except (SchemaTooOldError, SchemaTooNewError):
+            raise MasterError(f"{name} is from another nbgrader. Run `nbgrader update .`") from None
+        except nbformat.ValidationError as error:
+            problem = str(error).partition("\n")[0]
+            raise MasterError(f"{name}, {cell_name(cell, index)}: {problem}") from None
+
+
+def _cut_blanks(
+    notebook: NotebookNode, solved: NotebookNode, step: Any, markers: Markers
+) -> list[tuple[str, str]]:
+    """nbgrader has put a stub for each block. Put back the lines that have blanks.
+
+    Returns the cells that need the guard, as released and as solved.
+    """
+    language = notebook.metadata.get("kernelspec", {}).get("language", "python")
+    blanked = {}
+    for cell in solved.cells:
+        if role_of(cell) is Role.ANSWER:
+            cloze = cloze_of(cell, markers)
+            if any(gap.is_blank for gap in cloze.gaps):
+                blanked[cell.id] = cloze.release(step.code_stub[language]), cloze.fill()
+    for cell in notebook.cells:
+        if cell.get("id") in blanked:
+            cell.source, _ = blanked[cell.id]
+    return list(blanked.values()) if language == "python" else []
+
+
+def _finish(notebook: NotebookNode, blanked: list[tuple[str, str]]) -> None:
+    _give_ids(notebook)
+    # The state of widgets and pasted images can show a solution's results.
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        for key in ("execution", "executionInfo", "outputId"):
+            cell.metadata.pop(key, None)
+        for name in [*cell.get("attachments", ())]:
+            if name not in unquote(cell.source):
+                del cell.attachments[name]
+    if blanked:
+        folded = {"cellView": "form", "jupyter": {"source_hidden": True}, "editable": False}
+        guard = nbformat.v4.new_code_cell(guard_source(blanked), id=GUARD_ID, metadata=folded)
+        first = next(at for at, cell in enumerate(notebook.cells) if cell.cell_type == "code")
+        notebook.cells.insert(first, guard)
+    notebook.metadata.nbcloze = {"release": stamp(notebook.cells)}

@@ -1,0 +1,242 @@
+"""A master as the grader sees it: each cell's role, solved and as released."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from nbcloze.errors import MasterError
+from nbcloze.files import digest
+from nbcloze.master.blanks import Cloze, parse_cloze, refuse_markers_outside
+from nbcloze.master.delimiters import LineError, Markers
+
+GUARD_ID = "nbcloze-blanks"
+Node = Mapping[str, Any]  # a notebook or a cell, in nbformat's layout
+
+_PART = re.compile(r"<!--\s*nbcloze:\s*part\s*-->", re.IGNORECASE)
+_HEADING = re.compile(r"^#+ +(.+)$", re.MULTILINE)
+
+
+class Role(StrEnum):
+    ANSWER = "answer"
+    TEST = "test"
+    GIVEN = "given"  # read-only cells and tasks
+    FREE = "free"
+
+
+@dataclass(frozen=True, eq=False)
+class MasterCell:
+    index: int
+    role: Role
+    source: str  # with solutions and hidden tests
+    node: Node  # as released
+    part: int | None
+    cloze: Cloze | None
+
+    @property
+    def id(self) -> str:
+        return str(self.node["id"])
+
+    @property
+    def kind(self) -> str:
+        return str(self.node["cell_type"])
+
+    @property
+    def released(self) -> str:
+        return str(self.node["source"])
+
+    @property
+    def grade_id(self) -> str:
+        return str(_nbgrader(self.node).get("grade_id", ""))
+
+    @property
+    def points(self) -> float | None:
+        tags = _nbgrader(self.node)
+        return float(tags.get("points", 0)) if tags.get("grade") or tags.get("task") else None
+
+    @property
+    def is_manual(self) -> bool:
+        return self.points is not None and self.role is not Role.TEST
+
+    @property
+    def name(self) -> str:
+        return cell_name(self.node, self.index)
+
+    @cached_property
+    def solved(self) -> str:
+        """As a student with full marks would hand it in."""
+        return self.cloze.fill() if self.cloze else self.released
+
+
+@dataclass(frozen=True)
+class Question:
+    """Answer cells, and the run of tests that follows them."""
+
+    answers: tuple[MasterCell, ...]
+    tests: tuple[MasterCell, ...]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A row in a table of results."""
+
+    name: str
+    start: MasterCell
+    marked: tuple[MasterCell, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Master:
+    name: str
+    cells: tuple[MasterCell, ...]
+    parts: tuple[str, ...]
+    release: Node
+    markers: Markers
+    chosen_kernel: str = ""  # by the course's settings
+
+    @property
+    def kernel(self) -> str:
+        own = self.release["metadata"].get("kernelspec", {}).get("name")
+        return self.chosen_kernel or str(own or "python3")
+
+    @property
+    def is_python(self) -> bool:
+        language = self.release["metadata"].get("kernelspec", {}).get("language", "python")
+        return str(language).lower().startswith("python")
+
+    @cached_property
+    def answers(self) -> list[MasterCell]:
+        return [cell for cell in self.cells if cell.role is Role.ANSWER]
+
+    @cached_property
+    def tests(self) -> list[MasterCell]:
+        return [cell for cell in self.cells if cell.role is Role.TEST]
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        groups: list[tuple[list[MasterCell], list[MasterCell]]] = [([], [])]
+        for cell in self.cells:
+            if cell.role is Role.TEST:
+                groups[-1][1].append(cell)
+            elif cell.role is Role.ANSWER and cell.kind == "code":
+                if groups[-1][1]:
+                    groups.append(([], []))
+                groups[-1][0].append(cell)
+        return [Question(tuple(answers), tuple(tests)) for answers, tests in groups if tests]
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """The declared parts; without any, the headings; without those, each cell with points."""
+        starts = {0: self.name}
+        for cell in self.cells:
+            if self.parts and cell.part is not None and _PART.search(cell.released):
+                starts[cell.index] = self.parts[cell.part]
+            elif not self.parts and cell.kind == "markdown":
+                heading = _HEADING.match(cell.released.lstrip())
+                starts |= {cell.index: heading[1].strip("# ")} if heading else {}
+        marked = [cell for cell in self.cells if cell.points is not None]
+        sections = [
+            Section(starts[start], self.cells[start], inside)
+            for start, end in pairwise([*starts, len(self.cells)])
+            if (inside := tuple(cell for cell in marked if start <= cell.index < end))
+        ]
+        if self.parts or len(sections) > 1:
+            return sections
+        return [Section(cell.grade_id, cell, (cell,)) for cell in marked]
+
+    def section_of(self, cell: MasterCell) -> str:
+        """Where its points are counted: with the next cell that has any."""
+        later = (each for each in self.sections if each.marked[-1].index >= cell.index)
+        return next((each.name for each in later), self.name)
+
+
+def build_master(name: str, solved: Node, release: Node, markers: Markers) -> Master:
+    """Join a notebook from before its solutions were removed with the release made of it."""
+    sources = {cell["id"]: cell["source"] for cell in solved["cells"]}
+    cells, parts = [], list[str]()
+    for index, node in enumerate(release["cells"]):
+        source, role = sources.get(node["id"], node["source"]), role_of(node)
+        if node["cell_type"] == "markdown" and _PART.search(node["source"]):
+            heading = _HEADING.search(node["source"])
+            parts.append(heading[1].strip() if heading else f"Part {len(parts) + 1}")
+        cloze = cloze_of(node | {"source": source}, markers) if role is Role.ANSWER else None
+        cells.append(
+            MasterCell(index, role, source, node, len(parts) - 1 if parts else None, cloze)
+        )
+    return Master(name, tuple(cells), tuple(parts), release, markers)
+
+
+def role_of(cell: Node) -> Role:
+    tags = _nbgrader(cell)
+    if tags.get("solution"):
+        return Role.ANSWER
+    if tags.get("grade") and cell["cell_type"] == "code":
+        return Role.TEST
+    return Role.GIVEN if tags.get("locked") or tags.get("task") or tags.get("grade") else Role.FREE
+
+
+def cloze_of(cell: Node, markers: Markers) -> Cloze:
+    return parse_cloze(cell["source"], markers.solution, is_code=cell["cell_type"] == "code")
+
+
+def cell_name(cell: Node, index: int) -> str:
+    grade_id = _nbgrader(cell).get("grade_id")
+    return f"cell {grade_id!r}" if grade_id else f"cell {index + 1}"
+
+
+def check_cells(name: str, cells: Sequence[Node], markers: Markers) -> None:
+    """Refuse a master that could release a secret, naming the cell and line."""
+    for index, cell in enumerate(cells):
+        if role_of(cell) is not Role.FREE and not _nbgrader(cell).get("grade_id"):
+            raise MasterError(f"{name}, {cell_name(cell, index)}: it has a type but no id")
+        try:
+            check_cell(cell, markers)
+        except LineError as error:
+            raise MasterError(f"{name}, {cell_name(cell, index)}, {error}") from None
+    uses = Counter(_nbgrader(cell).get("grade_id") for cell in cells if role_of(cell) != Role.FREE)
+    for grade_id, count in uses.items():
+        if grade_id and count > 1:
+            raise MasterError(f"{name}: {count} cells have the id {grade_id!r}. Give each its own.")
+
+
+def check_cell(cell: Node, markers: Markers) -> None:
+    source, tags = cell["source"], _nbgrader(cell)
+    markers.check(source)
+    for region, allowed, home in (
+        (markers.solution, tags.get("solution"), "an answer cell"),
+        (markers.hidden, tags.get("grade"), "an Autograded tests cell"),
+        (markers.scheme, tags.get("task"), "a Manually graded task cell"),
+    ):
+        if (spans := region.spans(source)) and not allowed:
+            raise LineError(
+                spans[0].start, f"{region.begin} belongs in {home}; set the cell's type"
+            )
+    if role_of(cell) is Role.ANSWER:
+        cloze_of(cell, markers)
+    elif cell["cell_type"] == "code":
+        hidden = markers.hidden.lines(source)
+        visible = [(n, line) for n, line in enumerate(source.split("\n"), 1) if n not in hidden]
+        refuse_markers_outside([(n, line) for n, line in visible if "BLANK" in line])
+        for number, line in visible:
+            if re.match(r"\s*(from|import) nbcloze\b", line) or (
+                "import expect" in source and re.match(r"\s*expect\(", line)
+            ):
+                raise LineError(number, "students lack nbcloze; move this into the hidden tests")
+
+
+def stamp(cells: Sequence[Node]) -> dict[str, str]:
+    """What a release holds, kept in its metadata. It tells an older release from damage."""
+    return {cell["id"]: fingerprint(cell["source"]) for cell in cells}
+
+
+def fingerprint(source: str) -> str:
+    return digest(" ".join(source.split()).encode(errors="replace"))[:8]
+
+
+def _nbgrader(cell: Node) -> Node:
+    tags: Node = cell["metadata"].get("nbgrader", {})
+    return tags

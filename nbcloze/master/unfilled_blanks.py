@@ -1,0 +1,114 @@
+"""Blanks that were left unfilled. IPython defines `___`, so they would not fail by themselves."""
+
+import ast
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from nbcloze.analysis.python import (
+    STRING_OR_COMMENT,
+    bare_code,
+    parse,
+    replace_statements,
+    squeeze,
+    without_comments,
+)
+from nbcloze.master.blanks import BLANK
+from nbcloze.master.model import MasterCell
+
+_ALONE = re.compile(rf"(?<!\w){BLANK}(?!\w)")
+
+_GUARD = '''\
+# @title Run this cell first. It tells you when a blank is still empty.
+def _watch_for_blanks(lines):
+    import re
+
+    text = re.compile(r"""%s""")
+    code = text.sub(r"\\1", "".join(lines)).split("\\n")
+    bare = text.sub(lambda m: " " + "\\n" * m[0].count("\\n"), "".join(lines)).split("\\n")
+    for number, (line, unquoted) in enumerate(zip(code, bare), 1):
+        packed = "".join(line.split()).replace("'", '"')
+        if re.search(r"(?<!\\w)_{3}(?!\\w)", unquoted) or any(s in packed for s in %r):
+            from IPython.core.error import UsageError
+
+            raise UsageError(f"Fill in the blank on line {number}, then run it again:\\n{line}")
+    return lines
+
+
+_steps = get_ipython().input_transformers_post
+_steps[:] = [s for s in _steps if getattr(s, "__name__", "") != "_watch_for_blanks"]
+_steps.append(_watch_for_blanks)'''
+
+
+def guard_source(answers: Iterable[tuple[str, str]]) -> str:
+    """A cell that stops students from running an unfilled blank. It needs only IPython.
+
+    `answers` are the cells with blanks, each as released and as solved.
+    """
+    fragments = sorted({each for versions in answers for each in _quoted_blanks(*versions)})
+    # Spelt so that the guard does not object to itself when it is run again.
+    return (_GUARD % (STRING_OR_COMMENT, fragments)).replace(BLANK, r"\x5f\x5f\x5f")
+
+
+@lru_cache(maxsize=1024)
+def unfilled_lines(source: str, slot: MasterCell | None = None) -> tuple[int, ...]:
+    """The numbers of the lines that still hold a blank.
+
+    In a string, `___` is a blank only where the release has one. As a name, it is none when the
+    student assigns to it as a throwaway, or when the solution has the same line.
+    """
+    if BLANK not in source:
+        return ()
+    released, solved = (slot.released, slot.solved) if slot else ("", "")
+    fragments = _quoted_blanks(released, solved)
+    given, innocent = set(_packed(released)), set(_packed(solved))
+    throwaways = {
+        node.lineno
+        for node in ast.walk(parse(source) or ast.Pass())
+        if isinstance(node, ast.Name) and node.id == BLANK and isinstance(node.ctx, ast.Store)
+    }
+    lines = zip(_packed(source), bare_code(source).split("\n"), strict=True)
+    return tuple(
+        number
+        for number, (line, bare) in enumerate(lines, 1)
+        if line not in innocent
+        if (_ALONE.search(bare) and (number not in throwaways or line in given))
+        or any(fragment in line for fragment in fragments)
+    )
+
+
+def disarm(source: str, slot: MasterCell | None = None) -> str:
+    """Make each statement that holds a blank raise, as nbgrader's stub does."""
+    numbers = set(unfilled_lines(source, slot))
+    if not numbers:
+        return source
+
+    def replacement(statement: ast.stmt) -> str | None:
+        inner = [node for node in ast.walk(statement) if isinstance(node, ast.stmt)][1:]
+        own = set(_lines(statement)).difference(*map(_lines, inner))
+        own |= {statement.lineno}
+        if left := sorted(own & numbers):
+            return f"raise NotImplementedError('the blank on line {left[0]} is not filled in')"
+        return None
+
+    return replace_statements(source, replacement)
+
+
+def _lines(statement: ast.stmt) -> range:
+    return range(statement.lineno, (statement.end_lineno or statement.lineno) + 1)
+
+
+def _packed(source: str) -> list[str]:
+    return [squeeze(line) for line in without_comments(source).split("\n")]
+
+
+@lru_cache(maxsize=256)
+def _quoted_blanks(released: str, solved: str) -> tuple[str, ...]:
+    """Each blank inside a string, with what leads up to it: `hue="___"`."""
+    found = []
+    for string in re.finditer(STRING_OR_COMMENT, released):
+        for blank in _ALONE.finditer(released, *string.span()) if string[1] else ():
+            start = released.rfind("\n", 0, blank.start()) + 1
+            lead = re.findall(r"\w*\W{0,2}$", squeeze(released[start : string.start()]))[0]
+            found.append(lead + squeeze(released[max(start, string.start()) : blank.end() + 1]))
+    return tuple(each for each in found if not any(each in line for line in _packed(solved)))

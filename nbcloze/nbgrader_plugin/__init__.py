@@ -1,0 +1,1 @@
+"""The front end behind nbgrader's own commands and formgrader."""

@@ -1,0 +1,177 @@
+"""nbgrader's converters give each notebook to an exporter. Ours answer with nbcloze's own work.
+
+A converter deletes the last result before it converts, and again if that fails. It makes its
+exporter first, so that is when we refuse, or take a folder off its list.
+"""
+
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from nbconvert.exporters import Exporter
+from nbgrader.converters import NbGraderException
+
+from nbcloze.commands.feedback import page_html, read_graded
+from nbcloze.commands.grade import prepare, store
+from nbcloze.commands.release import check_runs, other_files, release_text
+from nbcloze.course.assignment import Assignment
+from nbcloze.course.executors import master_engine, student_engine
+from nbcloze.course.folder import Course
+from nbcloze.course.status import Standing, standings, store_lateness
+from nbcloze.errors import NbclozeError
+from nbcloze.files import copy_into, remove_tree
+from nbcloze.grading.grader import Grader
+from nbcloze.progress import Observer
+
+
+class _Log(Observer):
+    def __init__(self, log: Any) -> None:
+        self.say = log.warning  # type: ignore[method-assign]
+
+
+class _Adapter(Exporter):
+    extension = ".ipynb"
+
+    def __init__(self, parent: Any, **options: Any) -> None:
+        super().__init__(parent=parent, **options)  # type: ignore[no-untyped-call]
+        self.file_extension = self.extension
+        self.converter, self.observer = parent, _Log(parent.log)
+        with self._errors_logged():
+            self.course = Course(parent.coursedir, parent.config)
+            self._tags = {
+                folder: parent.init_single_notebook_resources(notebooks[0])["nbgrader"]
+                for folder, notebooks in sorted(parent.assignments.items())
+            }
+            names = sorted({tags["assignment"] for tags in self._tags.values()})
+            self.assignments = {name: Assignment(self.course, name) for name in names}
+            self.begin()
+
+    def begin(self) -> None:
+        raise NotImplementedError
+
+    def text(self, assignment: Assignment, student: str, notebook: str) -> str:
+        raise NotImplementedError
+
+    def folders(self) -> Iterator[tuple[str, Assignment, str]]:
+        """Each that the converter means to read, with its assignment and student."""
+        for folder, tags in self._tags.items():
+            if tags["student"] not in self.course.excluded:
+                yield folder, self.assignments[tags["assignment"]], tags["student"]
+
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
+        tags = resources["nbgrader"]
+        with self._errors_logged():
+            text = self.text(
+                self.assignments[tags["assignment"]], tags["student"], tags["notebook"]
+            )
+        return text, {**resources, "output_extension": self.extension}
+
+    @contextmanager
+    def _errors_logged(self) -> Iterator[None]:
+        try:
+            yield
+        except NbclozeError as error:
+            self.converter.log.error("%s", error)
+            raise NbGraderException(str(error)) from None
+
+
+class ReleaseExporter(_Adapter):
+    def begin(self) -> None:
+        for assignment in self.assignments.values():
+            assignment.check_masters()
+            with closing(master_engine(self.course)) as executor:
+                check_runs(assignment, executor, self.observer)
+            assignment.check_files()
+        for assignment in () if self.converter.no_database else self.assignments.values():
+            with self.course.locked(self.observer.say):
+                prepare(assignment, self.observer)
+
+    def text(self, assignment: Assignment, student: str, notebook: str) -> str:
+        # nbgrader has copied the other files: a `.git` too, but nothing from a linked folder.
+        folder = assignment.folder("release")
+        for path in [path for path in folder.rglob("*") if self.course.is_ignored(path.name)]:
+            remove_tree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        for name in assignment.outputs:
+            (folder / name).unlink(missing_ok=True)
+        files = other_files(assignment)
+        copy_into(folder, {name: files[name] for name in files if not (folder / name).exists()})
+        return release_text(next(each for each in assignment.masters if each.name == notebook))
+
+
+class AutogradeExporter(_Adapter):
+    def begin(self) -> None:
+        with ExitStack() as stack:
+            self._graders = {}
+            for each in self.assignments.values():
+                engine = stack.enter_context(closing(student_engine(self.course, 1)))
+                self._graders[each] = stack.enter_context(closing(Grader(each, engine)))
+            for fault in (fault for each in self._graders.values() for fault in each.faults):
+                self.observer.say(f"The master fails: {fault}")
+            with self.course.locked(self.observer.say):
+                self._structures = {each: prepare(each, self.observer) for each in self._graders}
+            self._waiting = set(self._left_to_nbgrader())
+            if self._waiting:
+                # A converter never says that it has finished, and it may skip students.
+                self._close = weakref.finalize(self, stack.pop_all().close)
+
+    def text(self, assignment: Assignment, student: str, notebook: str) -> str:
+        # We are asked twice for each notebook, and grade all of a student's at the first.
+        if (assignment, student) in self._waiting:
+            self._waiting.remove((assignment, student))
+            try:
+                self._grade(assignment, student)
+            finally:
+                if not self._waiting:
+                    self._close()  # formgrader lives on, and should not keep a template
+        return (assignment.folder("autograded", student) / f"{notebook}.ipynb").read_text("utf-8")
+
+    def _left_to_nbgrader(self) -> Iterator[tuple[Assignment, str]]:
+        """It would fail on a renamed notebook or an odd timestamp, so those are graded here."""
+        for folder, assignment, student in self.folders():
+            if self._suits_nbgrader(folder, assignment):
+                yield assignment, student
+                continue
+            del self.converter.assignments[folder]
+            if self.converter.force or not standings(assignment, student)[0].is_current:
+                self._grade(assignment, student)
+
+    def _suits_nbgrader(self, folder: str, assignment: Assignment) -> bool:
+        try:
+            self.course.directory.get_existing_timestamp(folder)
+        except (AttributeError, OverflowError, ValueError):  # the first is a slip in its report
+            return False
+        found = self.converter.assignments[folder]
+        return any(Path(path).stem in assignment.notebooks for path in found)
+
+    def _grade(self, assignment: Assignment, student: str) -> None:
+        with self.course.locked(self.observer.say):
+            (before,) = standings(assignment, student)
+            assert before.hand_in
+            graded = self._graders[assignment].grade(before.hand_in)
+            after = store(graded, before, self._structures[assignment])
+            store_lateness(assignment, [after])
+        for reason in after.held:
+            self.observer.say(f"{student} is held for staff: {reason}")
+
+
+class FeedbackExporter(_Adapter):
+    extension = ".html"
+
+    def begin(self) -> None:
+        self._current: dict[tuple[Assignment, str], Standing] = {}
+        for folder, assignment, student in self.folders():
+            known = standings(assignment, student)
+            if known and known[0].is_current:
+                self._current[assignment, student] = known[0]
+                store_lateness(assignment, known)
+            else:
+                del self.converter.assignments[folder]
+                self.observer.say(f"{student}'s {assignment.name} is out of date, and is skipped.")
+        if not self.converter.assignments:
+            raise NbclozeError("No grading is up to date. Run `nbcloze grade` first.")
+
+    def text(self, assignment: Assignment, student: str, notebook: str) -> str:
+        standing = self._current[assignment, student]
+        return page_html(standing, notebook, read_graded(standing, notebook))

@@ -1,1 +1,0 @@
-"""Pure functions on notebooks: markers, blanks, cell roles and rebuilding a submission."""

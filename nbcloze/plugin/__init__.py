@@ -1,1 +1,0 @@
-"""nbgrader's own commands and formgrader, as a second front end to the same jobs."""

@@ -1,0 +1,88 @@
+"""A code cell's outputs, each in the richest form that is safe to show."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape, unescape
+from itertools import groupby
+from typing import Any
+
+from markupsafe import Markup
+
+from nbcloze.render.ansi import render_terminal
+from nbcloze.render.images import IMAGE_TYPES, data_uri
+from nbcloze.render.markdown import render_markdown
+from nbcloze.render.markup import inert_html, inert_or_none
+from nbcloze.render.maths import FORMULA, MAX_FORMULA, render_formula
+from nbcloze.render.text import as_text, plain
+
+_VISIBLE = re.compile(r"<img|(?:^|>)\s*+[^<\s]")
+# Where the grader's Python is installed means nothing to a student.
+_LIBRARY_FOLDER = re.compile(r"(?<=[\sm])~?/[^\s\x1b]{0,300}?/(?:site|dist)-packages/")
+_MISSING_IMAGE = re.compile(r"<em>\[image not shown[^<]*</em>")
+
+
+@dataclass(frozen=True)
+class Output:
+    style: str  # "text", "stderr", "error", "figure" or "prose"
+    html: Markup
+
+
+def render_outputs(outputs: Sequence[Mapping[str, Any]]) -> Iterator[Output]:
+    readable = (output for output in outputs if isinstance(output, Mapping))
+    for stream, run in groupby(readable, _stream):
+        if stream:  # one line can arrive in many pieces
+            yield _printed(stream, "".join(as_text(output.get("text")) for output in run))
+            continue
+        for output in run:
+            if output.get("output_type") == "error":
+                yield _printed("error", _traceback(output))
+            elif isinstance(bundle := output.get("data"), Mapping) and bundle:
+                yield _richest(bundle)
+
+
+def _stream(output: Mapping[str, Any]) -> str:
+    if output.get("output_type") != "stream":
+        return ""
+    return "stderr" if output.get("name") == "stderr" else "text"
+
+
+def _printed(style: str, text: str) -> Output:
+    return Output(style, Markup("<pre><samp>{}</samp></pre>").format(render_terminal(text)))
+
+
+def _traceback(error: Mapping[str, Any]) -> str:
+    frames = error.get("traceback")
+    if isinstance(frames, list | tuple) and frames:
+        return _LIBRARY_FOLDER.sub("", "\n".join(map(as_text, frames)))
+    return f"{as_text(error.get('ename'))}: {as_text(error.get('evalue'))}"
+
+
+def _richest(bundle: Mapping[str, Any]) -> Output:
+    text = as_text(bundle.get("text/plain"))
+    if html := _html(as_text(bundle.get("text/html"))):
+        return Output("prose", Markup(html))
+    if markdown := as_text(bundle.get("text/markdown")):
+        return Output("prose", render_markdown(markdown))
+    if latex := as_text(bundle.get("text/latex")):
+        return Output("prose", Markup(_latex(latex)))
+    for mime in IMAGE_TYPES:
+        if uri := data_uri(mime, bundle.get(mime)):
+            alt = text[:200] or "Figure"
+            return Output("figure", Markup('<img src="{}" alt="{}">').format(Markup(uri), alt))
+    return _printed("text", text or "[This output cannot be shown here.]")
+
+
+def _html(html: str) -> str:
+    if "sk-top-container" in html:  # scikit-learn's diagram is a jumble without its styles
+        return ""
+    clean = inert_or_none(html) or ""
+    return clean if _VISIBLE.search(_MISSING_IMAGE.sub("", clean)) else ""
+
+
+def _latex(latex: str) -> str:
+    """A LaTeX output is text with formulas in it, or one bare formula."""
+    if len(latex) > MAX_FORMULA:
+        return plain(latex)
+    html, formulas = FORMULA.subn(lambda match: render_formula(unescape(match[0])), escape(latex))
+    return inert_html(html if formulas else render_formula(f"$${latex}$$"))

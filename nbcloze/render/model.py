@@ -1,0 +1,132 @@
+"""What a feedback page and the class report show. Nothing secret may enter these."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from nbcloze.grading.judging import Miss
+
+
+class Outcome(StrEnum):
+    """How a cell or a part went, in the words that students read."""
+
+    PASSED = "passed"
+    PARTLY = "partly right"
+    WRONG = "wrong"
+    NOT_ATTEMPTED = "not attempted"
+    AWAITING = "awaiting marking"
+
+
+def combined(outcomes: Iterable[Outcome]) -> Outcome:
+    """The outcome of a part, from those of its cells."""
+    kinds = set(outcomes)
+    if Outcome.AWAITING in kinds:
+        return Outcome.AWAITING
+    if len(kinds) == 1:
+        return kinds.pop()
+    return Outcome.PARTLY if kinds & {Outcome.PASSED, Outcome.PARTLY} else Outcome.WRONG
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The result of a cell that carries points."""
+
+    score: float
+    points: float
+    outcome: Outcome
+    misses: Sequence[Miss] = ()
+    by_staff: bool = False
+
+
+@dataclass(frozen=True)
+class Part:
+    """A row in the table at the top of a page."""
+
+    name: str
+    first_cell: int  # index into Page.cells
+    score: float
+    points: float
+    outcome: Outcome
+    marked_alone: bool = False
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A cell of the notebook on a page."""
+
+    kind: str  # "code", "markdown" or "raw"
+    source: str
+    outputs: Sequence[Mapping[str, Any]] = ()  # as in nbformat, with text joined into strings
+    attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    by_student: bool = False  # an answer, or a cell that the student added or changed
+    mark: Mark | None = None
+    comment: str = ""  # from staff; Markdown
+    notes: Sequence[str] = ()  # from the grader; plain text
+
+
+@dataclass(frozen=True)
+class Page:
+    """One student's feedback on one notebook."""
+
+    assignment: str
+    notebook: str
+    student: str
+    score: float  # after the penalty
+    points: float
+    parts: Sequence[Part]
+    cells: Sequence[Cell]
+    penalty: float = 0
+    penalty_reason: str = ""
+    repairs: Sequence[str] = ()
+    held: str = ""  # why staff must look at this work before it has a score
+
+
+@dataclass(frozen=True)
+class StudentRow:
+    """One student in the report."""
+
+    id: str
+    name: str
+    state: str  # a value of `records.standing.State`
+    score: float | None  # so far, unless the state is "graded"
+    attention: Sequence[str]  # why staff should look
+    pages: Mapping[str, str]  # notebook name to relative URL
+
+
+@dataclass(frozen=True)
+class PartSummary:
+    """How many students had each outcome in one part."""
+
+    name: str
+    outcomes: Mapping[Outcome, int]
+
+
+@dataclass(frozen=True)
+class AnswerGroup:
+    """The students who put the same code in a blank."""
+
+    text: str  # empty when the blank was left unfilled
+    students: int
+    full_marks: int  # how many of them lost nothing on this question
+    known: str = ""  # "right" or "wrong" when the master declares this answer
+
+
+@dataclass(frozen=True)
+class BlankSummary:
+    """What the class put in one blank."""
+
+    part: str
+    line: str  # as released, with this blank as `___`
+    answers: Sequence[AnswerGroup]  # commonest first
+
+
+@dataclass(frozen=True)
+class AssignmentReport:
+    """One assignment's section of the report."""
+
+    name: str
+    points: float
+    students: Sequence[StudentRow]
+    parts: Sequence[PartSummary]
+    blanks: Sequence[BlankSummary]

@@ -1,0 +1,1 @@
+"""A student's files: finding the notebook, and rebuilding it in the master's structure."""

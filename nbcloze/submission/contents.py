@@ -1,0 +1,140 @@
+"""The notebooks in a student's folder, loose or zipped. Zips are read as streams."""
+
+import io
+import re
+import shutil
+import tempfile
+import weakref
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import nbformat
+
+from nbcloze.errors import UnreadableError
+from nbcloze.execution.interface import File
+from nbcloze.kernel.spec import MEGABYTE
+from nbcloze.master.preprocessors import resources_for, run_step
+from nbcloze.submission.archives import member_fault, member_name, open_archive
+from nbcloze.submission.files import MAX_FILES, MAX_MB, RECEIPTS, HandIn
+from nbcloze.submission.parsing import Submission, check_size, read_submission
+from nbcloze.submission.unpacking import HEAD_BYTES, looks_like_notebook
+
+NOTEBOOK_NAME = re.compile(r".*\.ipynb\b[^/]*", re.IGNORECASE)
+MOST_NOTEBOOKS = 50
+
+_MAYBE_NOTEBOOK = re.compile(r".*\.(json|txt)|(.*/)?[^./]+", re.IGNORECASE)
+
+
+class Contents:
+    """What a student handed in. A file in a zip is named as if the zip were a folder."""
+
+    def __init__(self, hand_in: HandIn, steps: Sequence[object]) -> None:
+        """`steps` are the course's own, to run on each notebook before it is read."""
+        self.hand_in, self._steps = hand_in, steps
+        self.paths = {name: path for name, path in hand_in.paths.items() if name not in RECEIPTS}
+        self.files = {name: File(path) for name, path in self.paths.items()}  # the loose ones
+        self.names: list[str] = []  # of all files, with a zip's members in place of the zip
+        self.notebooks: dict[str, Submission] = {}
+        self.problems: dict[str, str] = {}  # why some that may be notebooks cannot be read
+        self._allowance = MAX_MB * MEGABYTE  # for all notebooks together
+        for name, path in self.paths.items():
+            if path.suffix.lower() in (".zip", ".ipynb") and zipfile.is_zipfile(path):
+                self._read_zip(name)
+            else:
+                self._read(name, path.stat().st_size, partial(io.FileIO, path))
+
+    def beside(self, notebook: str, is_wanted: Callable[[str], bool]) -> dict[str, File]:
+        """The files in a notebook's folder and below it. Beside a notebook, a zip is data."""
+        folder = notebook[: notebook.rfind("/") + 1]
+
+        def belongs(name: str) -> bool:
+            return name.startswith(folder) and is_wanted(name)
+
+        if notebook in self.files:
+            files = {name: file for name, file in self.files.items() if belongs(name)}
+        else:
+            holder = next(name for name in self.paths if notebook.startswith(f"{name}/"))
+            files = dict(self._unpack(holder, belongs))
+        return {name.removeprefix(folder): file for name, file in files.items()}
+
+    def _read_zip(self, name: str) -> None:
+        try:
+            with self._open_zip(name) as (archive, members):
+                for inner, member in members.items():
+                    if fault := member_fault(member):
+                        self.problems[inner] = fault
+                    else:
+                        self._read(inner, member.file_size, partial(archive.open, member))
+        except UnreadableError as error:
+            self.problems[name] = str(error)
+
+    def _unpack(self, name: str, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, File]]:
+        try:
+            with self._open_zip(name) as (archive, members):
+                for inner, member in members.items():
+                    if is_wanted(inner) and not member_fault(member):
+                        with archive.open(member) as stream:
+                            yield inner, _on_disk(stream)
+        except UnreadableError as error:
+            self.problems[name] = str(error)
+
+    @contextmanager
+    def _open_zip(self, name: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]]:
+        is_ignored = self.hand_in.assignment.course.is_ignored
+        with open_archive(self.paths[name], most_mb=MAX_MB, most_files=MAX_FILES) as archive:
+            members = {
+                f"{name}/{member_name(member)}": member
+                for member in archive.infolist()
+                if not member.is_dir() and not any(map(is_ignored, member_name(member).split("/")))
+            }
+            yield archive, members
+
+    def _read(self, name: str, size: int, open_file: Callable[[], IO[bytes]]) -> None:
+        if len(self.names) < MAX_FILES:
+            self.names.append(name)
+        if not NOTEBOOK_NAME.fullmatch(name):
+            if not _MAYBE_NOTEBOOK.fullmatch(name):
+                return
+            with open_file() as stream:
+                if not looks_like_notebook(stream.read(HEAD_BYTES)):
+                    return
+        try:
+            self._check_limits(size)
+            with open_file() as stream:
+                self.notebooks[name] = read_submission(self._after_steps(name, stream.read()))
+        except UnreadableError as error:
+            if NOTEBOOK_NAME.fullmatch(name):
+                self.problems[name] = str(error)
+
+    def _check_limits(self, size: int) -> None:
+        check_size(size)
+        self._allowance -= size
+        if len(self.notebooks) >= MOST_NOTEBOOKS or self._allowance < 0:
+            raise UnreadableError(
+                f"it is past the limit of {MOST_NOTEBOOKS} notebooks, or {MAX_MB} MB of them"
+            )
+
+    def _after_steps(self, name: str, content: bytes) -> bytes:
+        if not self._steps:
+            return content
+        read_submission(content)  # for its plain causes
+        assignment, student = self.hand_in.assignment, self.hand_in.student
+        notebook = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
+        path = self.hand_in.folder / name
+        resources = resources_for(assignment.course, assignment.name, student, path)
+        for step in self._steps:
+            notebook, resources = run_step(step, notebook, resources, UnreadableError)
+        return str(nbformat.writes(notebook)).encode()
+
+
+def _on_disk(stream: IO[bytes]) -> File:
+    """A temporary file, which is deleted with the last reference to the `File`."""
+    with tempfile.NamedTemporaryFile(prefix="nbcloze-unzipped-", delete=False) as copy:
+        file = File(Path(copy.name))
+        weakref.finalize(file, Path(copy.name).unlink, missing_ok=True)
+        shutil.copyfileobj(stream, copy)
+    return file

@@ -1,0 +1,167 @@
+"""Which of a student's files is which notebook. Its name is only a hint."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from rapidfuzz import fuzz
+
+from nbcloze.analysis.python import effect, squeeze
+from nbcloze.execution.interface import File
+from nbcloze.holds import Cause, Hold
+from nbcloze.master.model import Master
+from nbcloze.submission.contents import MOST_NOTEBOOKS, NOTEBOOK_NAME, Contents
+from nbcloze.submission.files import HandIn
+from nbcloze.submission.matching import FOREIGN
+from nbcloze.submission.other_files import BACKUP_NAME, Elsewhere
+from nbcloze.submission.parsing import Submission
+from nbcloze.submission.rebuilding import Rebuilt, from_answers, rebuild
+from nbcloze.submission.similarity import is_unfinished, is_untouched
+
+_DOWNLOADED_AGAIN = re.compile(r"(\(\d+\)|-\d+)\.ipynb", re.IGNORECASE)
+_FOREIGN = Hold(Cause.UNCLEAR, FOREIGN)
+
+
+@dataclass(frozen=True)
+class Found:
+    work: Rebuilt
+    files: Mapping[str, File]  # the student's other files, named from the notebook's folder
+    missing: bool = False  # then `work` is the release
+    doubt: Hold | None = None  # better work may lie elsewhere; it holds only what lost points
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    name: str
+    work: Rebuilt
+    answers: frozenset[tuple[int, str]]  # each that is not as released
+    finished: int
+    is_loose: bool  # not in a zip
+    doubt: Hold | None = None
+
+
+def find_notebooks(hand_in: HandIn, steps: Sequence[object] = ()) -> dict[Master, Found]:
+    """`steps` are the course's own, to run on each notebook before it is read."""
+    contents = Contents(hand_in, steps)
+    chosen = _choose_all(hand_in.assignment.masters, contents)
+    taken = {each.name for each in chosen.values() if each}
+    return {
+        master: _found(master, best, contents, taken) if best else _missing(master, contents, taken)
+        for master, best in chosen.items()
+    }
+
+
+def _choose_all(masters: Sequence[Master], contents: Contents) -> dict[Master, _Candidate | None]:
+    candidates: dict[Master, list[_Candidate]] = {master: [] for master in masters}
+    for name, submission in contents.notebooks.items():
+        master = _likeliest(masters, name, submission)
+        is_loose = name in contents.files
+        candidates[master].append(_candidate(master, name, submission, is_loose=is_loose))
+    return {master: _choose(master, each) for master, each in candidates.items()}
+
+
+def _found(master: Master, best: _Candidate, contents: Contents, taken: Collection[str]) -> Found:
+    folder = best.name[: best.name.rfind("/") + 1]
+    code = "\n".join(cell.source for cell in best.work.cells if cell.kind == "code")
+
+    def is_wanted(name: str) -> bool:
+        """Of the student's other notebooks, only those that this one names, as `%run` does."""
+        is_named = name.removeprefix(folder) in code
+        return name not in taken and (is_named or not NOTEBOOK_NAME.fullmatch(name))
+
+    files = contents.beside(best.name, is_wanted)
+    doubt = best.doubt or Elsewhere(contents, taken, master, best.work).doubt()
+    return Found(_despite(contents, master, best), files, doubt=doubt)
+
+
+def _missing(master: Master, contents: Contents, taken: Collection[str]) -> Found:
+    work = from_answers(master, {})
+    others_are_in = taken and contents.notebooks.keys() == {*taken} and not contents.problems
+    if others_are_in and not any(_may_be(master, name) for name in {*contents.names} - {*taken}):
+        work = replace(work, repairs=["This notebook was not handed in."])
+    else:
+        problem = contents.hand_in.problem or _why_missing(contents)
+        work = replace(work, held=Hold(Cause.UNREADABLE, problem))
+    files = {name: f for name, f in contents.files.items() if not NOTEBOOK_NAME.fullmatch(name)}
+    return Found(work, files, missing=True)
+
+
+def _despite(contents: Contents, master: Master, best: _Candidate) -> Rebuilt:
+    """A file that cannot be read may have been the student's latest work, or part of it."""
+    work = best.work
+    for name, problem in contents.problems.items():
+        message = f"{name} cannot be graded: {problem}"
+        is_rival = _may_be(master, name) and NOTEBOOK_NAME.fullmatch(name)
+        is_its_zip = best.name.startswith(f"{name}/")
+        if not best.answers or is_rival or is_its_zip:
+            work = replace(work, held=work.held or Hold(Cause.UNREADABLE, message))
+        elif len(work.repairs) < MOST_NOTEBOOKS:
+            work = replace(work, repairs=[*work.repairs, f"{message}."])
+    return work
+
+
+def _may_be(master: Master, name: str) -> bool:
+    return master.name.lower() in PurePosixPath(name).name.lower()
+
+
+def _likeliest(masters: Sequence[Master], name: str, submission: Submission) -> Master:
+    texts = {squeeze(cell.source) for cell in submission.cells}
+
+    def evidence(master: Master) -> tuple[float, float]:
+        shared = sum(squeeze(cell.released) in texts for cell in master.cells)
+        return shared / len(master.cells), fuzz.ratio(master.name, PurePosixPath(name).stem)
+
+    return max(masters, key=evidence)
+
+
+def _candidate(master: Master, name: str, submission: Submission, *, is_loose: bool) -> _Candidate:
+    work = rebuild(master, submission)
+    sources = {slot: work.source_of(slot) for slot in master.answers}
+    answers = {
+        (slot.index, squeeze(text) if slot.is_manual else effect(text))
+        for slot, text in sources.items()
+        if not is_untouched(text, slot)
+    }
+    own = [c for c in work.cells if c.by_student and c.slot not in sources and c.source.strip()]
+    answers |= {(-1, squeeze(cell.source)) for cell in own}
+    finished = sum(not is_unfinished(text, slot) for slot, text in sources.items())
+    return _Candidate(name, work, frozenset(answers), finished, is_loose)
+
+
+def _choose(master: Master, candidates: list[_Candidate]) -> _Candidate | None:
+    if not candidates:
+        return None
+    expected = f"{master.name}.ipynb"
+    rivals = [each for each in candidates if each.work.held != _FOREIGN] or candidates
+    rivals = [each for each in rivals if not any(each.answers < other.answers for other in rivals)]
+    best = max(rivals, key=lambda each: (each.name == expected, each.finished, each.is_loose))
+    rivals = [each for each in rivals if each.answers != best.answers]
+    work = best.work
+    if best.name != expected or len(candidates) > 1:
+        among = f", of {len(candidates)} notebooks" if len(candidates) > 1 else ""
+        work = replace(work, repairs=[f"The file {best.name} was graded{among}.", *work.repairs])
+    strong = [each for each in rivals if _is_as_likely(each, best, expected)]
+    weak = [each for each in rivals if not BACKUP_NAME.search(each.name)]
+    work = replace(work, held=work.held or _rivalry(best, strong))
+    return replace(best, work=work, doubt=_rivalry(best, weak))
+
+
+def _is_as_likely(rival: _Candidate, best: _Candidate, expected: str) -> bool:
+    """Such a rival holds all of the work. Any other holds only what loses points."""
+    if rival.finished > best.finished or _DOWNLOADED_AGAIN.search(rival.name):
+        return True
+    return best.name != expected and rival.is_loose == best.is_loose
+
+
+def _rivalry(best: _Candidate, rivals: Sequence[_Candidate]) -> Hold | None:
+    if not rivals:
+        return None
+    return Hold(Cause.UNCLEAR, f"{best.name} and {rivals[0].name} hold different answers")
+
+
+def _why_missing(contents: Contents) -> str:
+    for name, problem in contents.problems.items():
+        return f"{name} cannot be graded: {problem}"
+    others = f", only {', '.join(contents.names[:3])}" if contents.names else ""
+    return f"the notebook was not found{others}"

@@ -1,0 +1,89 @@
+"""Where the cells that a student added go among the master's.
+
+Each stays below the cell above it, unless an answer needs it higher up.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from nbcloze.analysis.python import binds, needs
+from nbcloze.master.model import Master, MasterCell, Role
+from nbcloze.submission.pairing import Matching
+from nbcloze.submission.parsing import Submission
+from nbcloze.submission.similarity import as_code
+
+
+@dataclass
+class Placing:
+    """The positions in the submission of the cells to put around each of the master's."""
+
+    before: dict[MasterCell, list[int]] = field(default_factory=lambda: defaultdict(list))
+    after: dict[MasterCell | None, list[int]] = field(default_factory=lambda: defaultdict(list))
+    doubts: list[str] = field(default_factory=list)
+
+
+def place(master: Master, submission: Submission, matching: Matching) -> Placing:
+    home: dict[int, MasterCell | None] = {}
+    anchor = None
+    for at in range(len(submission.cells)):
+        anchor = matching.anchors.get(at, anchor)
+        if at in matching.added and at not in matching.drafts:
+            home[at] = anchor
+    running = [at for at in home if submission.cells[at].kind == "code"]
+    code = {at: submission.cells[at].source for at in running if at not in matching.echoes}
+
+    placing, defined = Placing(), set[str]()
+    for slot in master.cells if code else ():
+        source = _code_of(slot, submission, matching)
+        below = [at for at in code if (above := home[at]) and above.index >= slot.index]
+        for at in sorted(code.keys() - below):
+            placing.doubts += _contested(binds(code[at]) & defined, home[at], master, matching)
+            defined |= binds(code.pop(at))
+        needed = needs(source) - defined if slot.role is Role.ANSWER else frozenset()
+        for at in _nearest_first(below, matching.owner.get(slot, 0)) if needed else ():
+            if binds(code[at]) & needed and not needs(code[at]) & binds(source) - defined:
+                needed = (needed - binds(code[at])) | (needs(code[at]) - defined)
+                defined |= binds(code.pop(at))
+                placing.before[slot] = sorted([at, *placing.before[slot]])
+                del home[at]
+        defined |= binds(source)
+        if (
+            slot.role is Role.ANSWER
+            and slot in matching.owner
+            and slot not in matching.anchors.values()
+        ):
+            # The rest of an answer that was split in two comes along with its first half.
+            rest = matching.owner[slot] + 1
+            if rest in code and binds(code[rest]) & binds(slot.solved) - defined:
+                home[rest] = slot
+    for at, above in home.items():
+        placing.after[above].append(at)
+    for at, slot in sorted(matching.drafts.items()):
+        placing.before[slot].append(at)
+    return placing
+
+
+def _code_of(slot: MasterCell, submission: Submission, matching: Matching) -> str:
+    if slot.kind != "code":
+        return ""
+    theirs = slot.role in (Role.ANSWER, Role.FREE) and slot in matching.owner
+    return as_code(submission.cells[matching.owner[slot]]) if theirs else slot.released
+
+
+def _nearest_first(places: list[int], own: int) -> list[int]:
+    """Those above the answer, going up, and then those below it."""
+    return sorted(places, key=lambda at: (at > own, abs(at - own)))
+
+
+def _contested(
+    changed: frozenset[str], home: MasterCell | None, master: Master, matching: Matching
+) -> Iterator[str]:
+    """A cell that is gone from its place may have stood above the student's, or below it."""
+    anchored = set(matching.anchors.values())
+    for slot in master.cells[home.index + 1 if home else 0 :]:
+        if slot in anchored:
+            return
+        if slot.kind == "code" and slot.role in (Role.TEST, Role.GIVEN):
+            for name in sorted(changed & needs(slot.source))[:1]:
+                yield f"an added cell changes {name}, and may belong above or below {slot.name}"

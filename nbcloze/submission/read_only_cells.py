@@ -1,0 +1,62 @@
+"""What a student added to a read-only cell becomes a cell of their own. What they changed stays."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nbcloze.analysis.python import canonical, effect
+from nbcloze.analysis.statements import Statement, statements
+from nbcloze.master.model import Master, MasterCell, Role
+from nbcloze.submission.pairing import Matching
+from nbcloze.submission.parsing import Submission, SubmittedCell
+from nbcloze.submission.similarity import similarity
+
+_EDITED = 0.6  # a statement this much like one that is gone is a changed version of it
+
+
+def split_additions(master: Master, submission: Submission, matching: Matching) -> Submission:
+    hosts = {
+        at: slot
+        for slot, at in matching.owner.items()
+        if slot.role in (Role.GIVEN, Role.TEST) and at not in matching.outdated
+    }
+    cells = []
+    for at, cell in enumerate(submission.cells):
+        slot = hosts.get(at)
+        is_code = slot and slot.kind == cell.kind == "code" and master.is_python
+        is_edited = slot and is_code and effect(cell.source) != effect(slot.released)
+        cells += _split(cell, slot) if slot and is_edited else [cell]
+    return replace(submission, cells=tuple(cells))
+
+
+def _split(cell: SubmittedCell, slot: MasterCell) -> list[SubmittedCell]:
+    given = {canonical(each.source): each for each in statements(slot.released)}
+    theirs = statements(cell.source)
+    present = {canonical(each.source) for each in theirs}
+    gone = [statement for code, statement in given.items() if code not in present]
+    above, kept, below = [], list[Statement](), []
+    for statement in theirs:
+        if canonical(statement.source) in given or _is_version(statement, gone):
+            kept.append(statement)
+        elif kept or not given:
+            below.append(statement)
+        else:
+            above.append(statement)
+    if not kept and slot.role is Role.TEST:  # scratch work must not get in ahead of a test
+        above, below = [], [*above, *below]
+    if not above and not below:
+        return [cell]
+    host = replace(cell, source=cell.source if gone else slot.released, was_added_to=True)
+    return [*_as_cell(above, cell), host, *_as_cell(below, cell)]
+
+
+def _is_version(statement: Statement, gone: Sequence[Statement]) -> bool:
+    if statement.is_import:  # one more name in an import is an addition
+        return False
+    if statement.binds:
+        return any(statement.binds & each.binds for each in gone)
+    return any(similarity(statement.source, each.source) >= _EDITED for each in gone)
+
+
+def _as_cell(added: Sequence[Statement], host: SubmittedCell) -> list[SubmittedCell]:
+    source = "\n".join(each.source for each in added)
+    return [SubmittedCell("code", source, saved=host.saved, is_addition=True)] if added else []

@@ -1,0 +1,241 @@
+"""A submission laid into the master's structure. Nothing else of it is trusted."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile, takewhile
+from typing import Any
+
+from nbcloze.analysis.python import effect, squeeze
+from nbcloze.holds import Cause, Hold
+from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
+from nbcloze.submission.matching import match
+from nbcloze.submission.pairing import Matching
+from nbcloze.submission.parsing import SavedRun, Submission, SubmittedCell
+from nbcloze.submission.placing import Placing, place
+from nbcloze.submission.read_only_cells import split_additions
+from nbcloze.submission.similarity import as_code, is_prose, is_untouched
+
+_NAMED = 4  # cells in one message
+_ADDITION = "These lines were added to a read-only cell. They ran as a cell of their own."
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A cell of the rebuilt notebook. Given cells and tests hold their released text."""
+
+    kind: str
+    source: str
+    part: int | None
+    slot: MasterCell | None = None  # None for a cell that the student added
+    attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    note: str = ""
+    found: bool = False  # an answer that is known only by its look or position
+    continues: MasterCell | None = None  # the answer of which an added cell is a copy, or a half
+    saved: SavedRun | None = None
+    skipped: bool = False  # the student tagged their own cell `skip-execution`
+
+    @property
+    def by_student(self) -> bool:
+        return not self.slot or self.slot.role is Role.ANSWER or self.source != self.slot.released
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    cells: Sequence[Placed]
+    repairs: Sequence[str] = ()
+    held: Hold | None = None
+    never_had: frozenset[MasterCell] = frozenset()  # cells that the student's release lacked
+    # The same, with the cells that repeat another left to run: they may be there to restore it.
+    with_repeats: Sequence[Placed] = ()
+
+    def source_of(self, slot: MasterCell) -> str:
+        return next(cell.source for cell in self.cells if cell.slot is slot)
+
+    def beside(self, first: MasterCell, last: MasterCell) -> list[Placed]:
+        """The cells that the student added or changed from just above `first` down to `last`."""
+        places = {cell.slot: at for at, cell in enumerate(self.cells)}
+        start = places[first]
+        while start and not self.cells[start - 1].slot:
+            start -= 1
+        cells = self.cells[start : places[last]]
+        return [cell for cell in cells if not cell.slot and cell.source.strip()]
+
+    def marked_in(self, slot: MasterCell, master: Master) -> list[Placed]:
+        """The work that staff judge when they mark `slot`."""
+        if slot.role is Role.ANSWER:
+            own, *rest = dropwhile(lambda cell: cell.slot is not slot, self.cells)
+            return [own, *takewhile(lambda cell: not cell.slot, rest)]
+        answers = next((q.answers for q in master.questions if slot in q.tests), None)
+        return [c for c in self.cells if c.by_student and (not answers or c.slot in answers)]
+
+    def is_unanswered(self, slot: MasterCell) -> bool:
+        """Whether staff can be spared this manually marked cell: no answer could be elsewhere."""
+        if slot.role is not Role.ANSWER or not is_untouched(self.source_of(slot), slot):
+            return False
+        loose = [
+            cell
+            for cell in self.cells
+            if cell.found or (cell.by_student and not (cell.slot and cell.slot.role is Role.ANSWER))
+        ]
+        if slot.kind != "code":
+            loose = [
+                c for c in loose if c.kind != "code" or is_prose(SubmittedCell("code", c.source))
+            ]
+        return not any(cell.source.strip() for cell in loose)
+
+
+def from_answers(master: Master, answers: Mapping[MasterCell, str]) -> Rebuilt:
+    """The release with these cells' text replaced."""
+    return Rebuilt([_given(slot, answers.get(slot)) for slot in master.cells])
+
+
+def solved(master: Master, changes: Mapping[MasterCell, str] | None = None) -> Rebuilt:
+    return from_answers(
+        master, {slot: slot.solved for slot in master.answers} | dict(changes or {})
+    )
+
+
+def rebuild(master: Master, submission: Submission) -> Rebuilt:
+    matching = match(master, submission)
+    if (split := split_additions(master, submission, matching)) != submission:
+        submission, matching = split, match(master, split)
+    placing = place(master, submission, matching)
+    cells = _laid_out(master, submission, matching, placing)
+    doubts = "; ".join(dict.fromkeys(matching.doubts or placing.doubts))
+    repairs = list(_repairs(master, submission, matching))
+    lifted = [slot for slot in master.answers if {*placing.before[slot]} - matching.drafts.keys()]
+    repairs += [f"Added cells were put above {slot.name}, which needs them." for slot in lifted]
+    hold = Hold(Cause.UNCLEAR, doubts) if doubts else None
+    with_repeats = _with_repeats(master, submission, matching)
+    return Rebuilt(cells, repairs, hold, frozenset(matching.never_had), with_repeats)
+
+
+def _laid_out(
+    master: Master, submission: Submission, matching: Matching, placing: Placing
+) -> list[Placed]:
+    def added(places: list[int], beside: MasterCell | None) -> Iterator[Placed]:
+        part = beside.part if beside else None
+        for at in places:
+            cell = submission.cells[at]
+            if at in matching.echoes:
+                yield _not_run(cell, part, "This repeats the code of another cell.")
+            else:
+                is_twin = beside in master.answers and cell.grade_id == beside.grade_id
+                continues = beside if is_twin else None
+                note = _ADDITION if cell.is_addition else ""
+                yield replace(_own(cell, part), continues=continues, note=note)
+
+    cells = [*added(placing.after[None], None)]
+    for slot in master.cells:
+        cells += added(placing.before[slot], slot)
+        cells += _fill(slot, submission, matching)
+        cells += added(placing.after[slot], slot)
+    return cells
+
+
+def _with_repeats(master: Master, submission: Submission, matching: Matching) -> list[Placed]:
+    unwanted = {effect(slot.released) for slot in (*master.answers, *master.tests)} | {""}
+    repeats = {
+        at
+        for at in matching.copies | matching.echoes
+        if submission.cells[at].kind == "code"
+        if effect(submission.cells[at].source) not in unwanted
+    }
+    if not repeats:
+        return []
+    running = replace(matching, added=matching.added | repeats, echoes=matching.echoes - repeats)
+    return _laid_out(master, submission, running, place(master, submission, running))
+
+
+def _given(slot: MasterCell, source: str | None = None) -> Placed:
+    text = slot.released if source is None else source
+    return Placed(slot.kind, text, slot.part, slot, slot.node.get("attachments", {}))
+
+
+def _own(cell: SubmittedCell, part: int | None, slot: MasterCell | None = None) -> Placed:
+    return Placed(
+        cell.kind, cell.source, part, slot, cell.attachments, saved=cell.saved, skipped=cell.skipped
+    )
+
+
+def _not_run(cell: SubmittedCell, part: int | None, why: str) -> Placed:
+    kind = "markdown" if cell.kind == "markdown" else "raw"
+    note = f"{why} It is kept here, but was not run."
+    return Placed(kind, cell.source, part, None, cell.attachments, note)
+
+
+def _fill(slot: MasterCell, submission: Submission, matching: Matching) -> list[Placed]:
+    at = matching.owner.get(slot)
+    if at is None or at in matching.outdated:
+        return [_given(slot)]
+    cell = submission.cells[at]
+    if slot.role is Role.ANSWER:
+        source = as_code(cell) if slot.kind == "code" else cell.source
+        found = slot in matching.found
+        return [replace(_own(cell, slot.part, slot), kind=slot.kind, source=source, found=found)]
+    is_same = squeeze(cell.source) == squeeze(slot.released)
+    if slot.role is Role.FREE and not (is_same and effect(cell.source) == effect(slot.released)):
+        return [_own(cell, slot.part, slot)]
+    if is_same:
+        skipped = cell.skipped and slot.role is Role.FREE
+        return [replace(_given(slot), saved=cell.saved, skipped=skipped)]
+    why = "This is your version of the read-only cell above."
+    return [_given(slot), _not_run(cell, slot.part, why)]
+
+
+def _repairs(master: Master, submission: Submission, matching: Matching) -> Iterator[str]:
+    groups: dict[str, list[MasterCell]] = defaultdict(list)
+    for slot in master.cells:
+        if problem := _problem(slot, submission, matching):
+            groups[problem].append(slot)
+    for problem, slots in groups.items():
+        more = f" and {len(slots) - _NAMED} more" if len(slots) > _NAMED else ""
+        yield f"{problem}: {', '.join(slot.name for slot in slots[:_NAMED])}{more}."
+    if matching.copies:
+        yield f"Repeated cells with nothing new in them were left out: {len(matching.copies)}."
+    twice = {submission.cells[at].grade_id for at in matching.added}
+    for slot in master.answers:
+        if slot.grade_id in twice:
+            yield f"There are several versions of {slot.name}. All were kept, in order."
+
+
+def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> str | None:
+    at = matching.owner.get(slot)
+    if at is None:
+        # nbgrader's releases have no stamp, so a given cell may just be newer than the work.
+        maybe_newer = matching.by_nbgrader and slot.role is not Role.ANSWER
+        unimportant = slot.id == GUARD_ID or not slot.released.strip()
+        is_excused = slot in matching.never_had or maybe_newer or unimportant
+        return None if is_excused else "Missing, and put back as released"
+    cell = submission.cells[at]
+    if submission.stamp and slot.id not in submission.stamp and cell.grade_id:
+        return None  # the master has given the cell another id
+    if slot in matching.found:
+        return "The answer was found in another or unlabelled cell"
+    if at in matching.outdated:
+        return None
+    if slot.role is Role.ANSWER and cell.kind != slot.kind:
+        return f"Changed back to a {slot.kind} cell"
+    if slot.role in (Role.GIVEN, Role.TEST) and squeeze(cell.source) != squeeze(slot.released):
+        return "Read-only but changed, and restored"
+    if cell.was_added_to:
+        return "Read-only but added to, and restored; the additions ran on their own"
+    if slot.grade_id and not cell.grade_id:
+        return "Recognised although its labels were lost"
+    if at not in matching.anchors and slot.role is not Role.FREE:
+        return "Moved back into place"
+    return None
+
+
+def as_notebook(master: Master, work: Rebuilt) -> dict[str, Any]:
+    """The work as a file's JSON, with no hidden test, for code that reads or runs a notebook."""
+    unrun: dict[str, Any] = {"outputs": [], "execution_count": None}
+    cells = []
+    for cell in work.cells:
+        if not (cell.slot and cell.slot.id == GUARD_ID):
+            metadata = cell.slot.node["metadata"] if cell.slot else {}
+            node = {"cell_type": cell.kind, "source": cell.source.splitlines(keepends=True)}
+            cells.append({**node, "metadata": metadata, **(unrun if cell.kind == "code" else {})})
+    metadata = master.release["metadata"]
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
