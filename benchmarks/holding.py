@@ -20,8 +20,8 @@ from nbcloze.analysis.python import binds, essence, reads, without_comments
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.folder import Course
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
-from nbcloze.submission.parsing import read_submission
-from nbcloze.submission.rebuilding import Rebuilt, rebuild
+from nbcloze.submission.parsing import parse_notebook
+from nbcloze.submission.rebuilding import RebuiltNotebook, rebuild
 
 # A cell also carries "slot": the master's cell that it truly is. The grader never reads that key.
 Cell = dict[str, Any]
@@ -154,7 +154,7 @@ def as_file(cells: Cells) -> bytes:
     return json.dumps({"cells": [cell | {"slot": None} for cell in cells]}).encode()
 
 
-def meaning(work: Rebuilt) -> list[object]:
+def meaning(work: RebuiltNotebook) -> list[object]:
     """What decides the marks: each of the master's cells, and which code set the names it reads."""
     setters: dict[str, str] = {}
     facts: list[object] = []
@@ -173,8 +173,8 @@ def trial(master: Master, seed: int) -> str:
     """One of "same", "held", "different" and "lost"."""
     chance = Random(seed)
     cells = make_work(master, chance)
-    intact = rebuild(master, read_submission(as_file(cells)))
-    rebuilt = rebuild(master, read_submission(as_file(damaged(cells, chance))))
+    intact = rebuild(master, parse_notebook(as_file(cells)))
+    rebuilt = rebuild(master, parse_notebook(as_file(damaged(cells, chance))))
     kept = {essence(cell.source) for cell in rebuilt.cells}
     kept |= {essence(slot.released) for slot in master.cells}
     if any(essence(cell["source"]) not in kept for cell in cells):

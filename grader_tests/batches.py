@@ -57,7 +57,7 @@ class Files(dict):
 @dataclass
 class Batch:
     workspace: object
-    standings: dict
+    statuses: dict
     name: str
 
     @classmethod
@@ -65,13 +65,13 @@ class Batch:
         for student, work in class_.items():
             files = work if isinstance(work, Files) else {f"{name}.ipynb": work}
             for file, content in files.items():
-                workspace.hand_in(student, content, name, file)
+                workspace.submit(student, content, name, file)
         run = workspace.grade(name)
-        return cls(workspace, {each.student.id: each for each in run.standings}, name)
+        return cls(workspace, {each.student.id: each for each in run.statuses}, name)
 
     def scores(self, student):
         """The automatic points for each cell that has any."""
-        cells = self.standings[student].result.cells
+        cells = self.statuses[student].result.cells
         return {grade_id: cell.score for (_, grade_id), cell in cells.items()}
 
     def html(self, student, notebook=None):

@@ -15,9 +15,9 @@ from nbgrader.api import Gradebook
 from nbcloze.commands.grade import grade
 from nbcloze.commands.init import init
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.executors import student_engine
+from nbcloze.course.executors import student_executor
 from nbcloze.course.folder import Course
-from nbcloze.course.status import standings
+from nbcloze.course.status import statuses
 
 REPOSITORY = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -122,7 +122,7 @@ class Workspace:
             work["cells"][slot.index]["source"] = source
         return work
 
-    def hand_in(self, student, content, name="hw", file=None):
+    def submit(self, student, content, name="hw", file=None):
         path = Course.open(self.root).folder("submitted", name, student) / (file or f"{name}.ipynb")
         path.parent.mkdir(parents=True, exist_ok=True)
         data = json.dumps(content) if isinstance(content, dict) else content
@@ -133,13 +133,13 @@ class Workspace:
         assignment = self.assignment(name)
         with ExitStack() as stack:
 
-            def engine():
-                return stack.enter_context(closing(student_engine(assignment.course)))
+            def executor():
+                return stack.enter_context(closing(student_executor(assignment.course)))
 
-            return grade(assignment, engine, **options)
+            return grade(assignment, executor, **options)
 
-    def standings(self, name="hw"):
-        return {each.student.id: each for each in standings(self.assignment(name))}
+    def statuses(self, name="hw"):
+        return {each.student.id: each for each in statuses(self.assignment(name))}
 
     def page(self, student, name="hw", notebook=None):
         folder = Course.open(self.root).folder("feedback", name, student)

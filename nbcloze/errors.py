@@ -13,5 +13,5 @@ class UnreadableError(NbclozeError):
     """A file that cannot be read as what it should be."""
 
 
-class EngineError(NbclozeError):
+class ExecutionError(NbclozeError):
     """Kernels cannot be started here. No student is at fault."""

@@ -6,7 +6,7 @@ from typing import TypeVar
 _Item = TypeVar("_Item")
 
 
-class Observer:
+class Progress:
     """This one keeps it to itself."""
 
     def say(self, message: str) -> None:
@@ -16,4 +16,4 @@ class Observer:
         return items
 
 
-SILENT = Observer()
+SILENT = Progress()

@@ -5,9 +5,9 @@ import pytest
 
 from nbcloze.commands.init import add_example, init
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.executors import student_engine
+from nbcloze.course.executors import student_executor
 from nbcloze.course.folder import Course
-from nbcloze.grading.grader import start_marker
+from nbcloze.grading.grader import notebook_grader
 
 
 @pytest.fixture(scope="session")
@@ -24,11 +24,11 @@ def shipped(tmp_path_factory):
 def marker_of(shipped):
     """An assignment's marker by name. All share one warm, confined engine."""
     with ExitStack() as stack:
-        engine = stack.enter_context(closing(student_engine(shipped["penguins"].course, 1)))
+        engine = stack.enter_context(closing(student_executor(shipped["penguins"].course, 1)))
 
         @cache
         def start(name):
             (master,) = shipped[name].masters
-            return stack.enter_context(closing(start_marker(shipped[name], master, engine)))
+            return stack.enter_context(closing(notebook_grader(shipped[name], master, engine)))
 
         yield start

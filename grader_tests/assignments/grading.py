@@ -12,16 +12,16 @@ def filled(source, *answers):
     return first + "".join(answer + text for answer, text in zip(answers, rest, strict=True))
 
 
-def slot_of(marker, grade_id):
-    return next(cell for cell in marker.master.cells if cell.grade_id == grade_id)
+def slot_of(grader, grade_id):
+    return next(cell for cell in grader.master.cells if cell.grade_id == grade_id)
 
 
-def scores(marker, work):
-    return {test.grade_id: verdict.score for test, verdict in marker.mark(work).verdicts.items()}
+def scores(grader, work):
+    return {test.grade_id: verdict.score for test, verdict in grader.mark(work).verdicts.items()}
 
 
-def losses(marker, changes):
+def losses(grader, changes):
     """The points lost in each test, by work that is right but for the cells in `changes`."""
-    got = scores(marker, solved(marker.master, changes))
-    lost = {test.grade_id: test.points - got[test.grade_id] for test in marker.master.tests}
+    got = scores(grader, solved(grader.master, changes))
+    lost = {test.grade_id: test.points - got[test.grade_id] for test in grader.master.tests}
     return {grade_id: points for grade_id, points in lost.items() if points}

@@ -30,17 +30,17 @@ def test_these_are_all_that_is_shipped(shipped):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_masters_answers_get_every_automatic_point(marker_of, name):
-    marker = marker_of(name)
-    assert marker.faults == []
-    assert losses(marker, {}) == {}
-    assert sum(cell.points or 0 for cell in marker.master.cells) == POINTS[name]
-    assert any(cell.is_manual for cell in marker.master.cells)
+    grader = marker_of(name)
+    assert grader.faults == []
+    assert losses(grader, {}) == {}
+    assert sum(cell.points or 0 for cell in grader.master.cells) == POINTS[name]
+    assert any(cell.is_manual for cell in grader.master.cells)
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_untouched_release_gets_nothing(marker_of, name):
-    marker = marker_of(name)
-    assert set(scores(marker, from_answers(marker.master, {})).values()) == {0}
+    grader = marker_of(name)
+    assert set(scores(grader, from_answers(grader.master, {})).values()) == {0}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -52,21 +52,21 @@ def test_go_further_cells_come_after_the_last_test_of_their_part(shipped, name):
 
 
 def test_go_further_work_that_spoils_every_variable_costs_nothing(marker_of):
-    marker = marker_of("penguins")
-    names = {name for cell in marker.master.answers for name in binds(cell.solved)}
+    grader = marker_of("penguins")
+    names = {name for cell in grader.master.answers for name in binds(cell.solved)}
     spoil = f"{' = '.join(sorted(names))} = None\n1 / 0"
-    assert len(cells := scratch_cells(marker.master)) == len(marker.master.parts)
-    assert losses(marker, dict.fromkeys(cells, spoil)) == {}
+    assert len(cells := scratch_cells(grader.master)) == len(grader.master.parts)
+    assert losses(grader, dict.fromkeys(cells, spoil)) == {}
 
 
 @pytest.mark.parametrize(("name", "cell", "source", "lost"), WITHOUT_THE_WORK)
 def test_a_typed_number_or_learning_from_test_rows_gains_nothing(
     marker_of, name, cell, source, lost
 ):
-    marker = marker_of(name)
-    slot = slot_of(marker, cell)
+    grader = marker_of(name)
+    slot = slot_of(grader, cell)
     work = slot.cloze.fill(dict.fromkeys(slot.cloze.gaps, source))
-    assert losses(marker, {slot: work}) == {f"{cell}_test": lost}
+    assert losses(grader, {slot: work}) == {f"{cell}_test": lost}
 
 
 @pytest.mark.parametrize("name", ["classifiers", "kmeans", "logistic"])

@@ -40,11 +40,11 @@ WRONG = [
 
 @pytest.fixture
 def lost_by(marker_of):
-    marker = marker_of("penguins")
+    grader = marker_of("penguins")
 
     def lost_by(**changes):
-        slots = {slot_of(marker, name): answers for name, answers in (ANSWERS | changes).items()}
-        return losses(marker, {slot: filled(slot.released, *each) for slot, each in slots.items()})
+        slots = {slot_of(grader, name): answers for name, answers in (ANSWERS | changes).items()}
+        return losses(grader, {slot: filled(slot.released, *each) for slot, each in slots.items()})
 
     return lost_by
 

@@ -11,7 +11,7 @@ from nbcloze.audit.checks import Kind
 from nbcloze.audit.leaks import leaks
 from nbcloze.commands.audit import audit
 from nbcloze.commands.init import add_example
-from nbcloze.execution.local import EngineSettings, LocalExecutor
+from nbcloze.execution.local import ExecutorSettings, LocalExecutor
 
 PART = "<!-- nbcloze: part -->\n## "
 EXPECT = "from nbcloze import expect\n"
@@ -19,7 +19,7 @@ EXPECT = "from nbcloze import expect\n"
 
 @pytest.fixture(scope="module")
 def engine():
-    with closing(LocalExecutor(EngineSettings(), 1)) as executor:
+    with closing(LocalExecutor(ExecutorSettings(), 1)) as executor:
         yield executor
 
 

@@ -17,9 +17,9 @@ def test_help_and_expect_load_no_jupyter_library():
 
 
 def test_grade_and_status_say_who_needs_attention(small):
-    small.hand_in("[bold]fine", small.work(), file="hw (1).ipynb")
-    small.hand_in("broken", "\x1b[2J")
-    small.hand_in("odd", "x", file="\x1b[2J.pdf")
+    small.submit("[bold]fine", small.work(), file="hw (1).ipynb")
+    small.submit("broken", "\x1b[2J")
+    small.submit("odd", "x", file="\x1b[2J.pdf")
     assert "3 out of date" in small.run("nbcloze", "status")
     for printed in (small.run("nbcloze", "grade", expect=3), small.run("nbcloze", "status")):
         assert "hw: 1 awaiting marks, 2 held; 1 repaired." in printed
@@ -30,20 +30,20 @@ def test_grade_and_status_say_who_needs_attention(small):
 
 def test_one_broken_master_does_not_stop_the_other_assignments(small):
     small.write_master(small_master(), name="a")
-    small.hand_in("student", small.work("a"), name="a")
-    small.hand_in("student", small.work())
+    small.submit("student", small.work("a"), name="a")
+    small.submit("student", small.work())
     small.write_master([check("odd", "assert (")], name="a")
     assert "a, cell 'odd'" in small.run("nbcloze", "grade", expect=1)
-    assert small.standings()["student"].score == 5
+    assert small.statuses()["student"].score == 5
 
 
 def test_without_the_sandbox_student_code_has_the_graders_rights(small):
     (secret := small.root / "secret").write_text("6")
-    small.hand_in("reader", small.work(total=f"total = int(open({str(secret)!r}).read())"))
+    small.submit("reader", small.work(total=f"total = int(open({str(secret)!r}).read())"))
     small.grade()
-    assert small.standings()["reader"].score == 3
+    assert small.statuses()["reader"].score == 3
     small.run("nbcloze", "grade", "--force", "--no-sandbox")
-    assert small.standings()["reader"].score == 5
+    assert small.statuses()["reader"].score == 5
 
 
 def test_a_mistyped_assignment_gets_a_suggestion(small):

@@ -22,16 +22,16 @@ CLASS = 8
 def class_(small):
     for number in range(CLASS):
         total = f"import time; time.sleep(0.2); total = {5 + number % 2}  # {number}"
-        small.hand_in(f"s{number}", small.work(total=total))
+        small.submit(f"s{number}", small.work(total=total))
     return small
 
 
 def outcome(workspace):
     """All that a run leaves, but for the gradebook's own row ids."""
-    standings = workspace.standings()
+    statuses = workspace.statuses()
     paths = (p for step in ("autograded", "feedback") for p in (workspace.root / step).rglob("*"))
     stored = {p: p.read_bytes() if p.suffix else None for p in paths}
-    return {name: (each.state, each.score) for name, each in standings.items()}, stored
+    return {name: (each.state, each.score) for name, each in statuses.items()}, stored
 
 
 def start_again(workspace):
@@ -58,7 +58,7 @@ def test_a_run_that_is_killed_again_and_again_ends_as_an_undisturbed_one(class_)
             family = psutil.Process(run.pid).children(recursive=True)
             run.kill()
         eventually(lambda family=family: are_gone(family))
-    assert State.OUT_OF_DATE in {each.state for each in class_.standings().values()}
+    assert State.OUT_OF_DATE in {each.state for each in class_.statuses().values()}
     class_.grade()
     assert outcome(class_) == undisturbed
 
@@ -72,10 +72,10 @@ class Death(BaseException):
     [(grade, "copy_into"), (grade, "write_result"), (feedback, "write_whole")],
 )
 def test_death_between_any_two_writes_of_a_regrade_is_made_good(small, monkeypatch, module, step):
-    small.hand_in("student", small.work(total="total = 5"))
+    small.submit("student", small.work(total="total = 5"))
     small.grade()
     small.mark("student", "why", 4)
-    small.hand_in("student", small.work())
+    small.submit("student", small.work())
     real = getattr(module, step)
 
     def die_after(*arguments, **options):
@@ -86,15 +86,15 @@ def test_death_between_any_two_writes_of_a_regrade_is_made_good(small, monkeypat
         patch.setattr(module, step, die_after)
         small.grade()
     small.grade()
-    standing = small.standings()["student"]
-    assert (standing.state, standing.score) == (State.GRADED, 9)
+    status = small.statuses()["student"]
+    assert (status.state, status.score) == (State.GRADED, 9)
     assert "<strong>9</strong> / 10" in small.page("student")
     assert len(list(small.root.glob("attempts/student/hw/*"))) == 1
 
 
 def test_ctrl_c_stops_an_endless_cell_and_leaves_no_process_and_no_score(small):
     small.configure("c.Execute.timeout = 100_000")
-    small.hand_in("endless", small.work(total="import os; os.system('sleep 100000')"))
+    small.submit("endless", small.work(total="import os; os.system('sleep 100000')"))
     default = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with small.start("nbcloze", "grade", **default) as run:
 
@@ -109,7 +109,7 @@ def test_ctrl_c_stops_an_endless_cell_and_leaves_no_process_and_no_score(small):
     assert run.returncode == 130
     assert "Traceback" not in printed
     assert are_gone(family)
-    assert small.standings()["endless"].score is None
+    assert small.statuses()["endless"].score is None
 
 
 def test_a_second_run_waits_and_then_finds_the_work_done(class_):
@@ -125,10 +125,10 @@ def test_a_second_run_waits_and_then_finds_the_work_done(class_):
 
 
 def test_a_full_disk_gives_a_clear_error_and_keeps_the_last_result(small, monkeypatch, capsys):
-    small.hand_in("student", small.work(total="total = 5"))
+    small.submit("student", small.work(total="total = 5"))
     small.grade()
     before = outcome(small)[1]
-    small.hand_in("student", small.work())
+    small.submit("student", small.work())
 
     def full(folder, _):
         raise OSError(errno.ENOSPC, "No space left on device", str(folder))
@@ -143,15 +143,15 @@ def test_a_full_disk_gives_a_clear_error_and_keeps_the_last_result(small, monkey
 
 
 def test_no_student_is_blamed_when_the_temporary_folder_is_full(small, monkeypatch):
-    small.hand_in("student", small.work())
+    small.submit("student", small.work())
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
     with pytest.raises(OSError, match="No space left"):
         small.grade()
-    assert small.standings()["student"].score is None
+    assert small.statuses()["student"].score is None
 
 
 def test_one_kernel_that_fails_to_start_stops_nothing(small, monkeypatch):
-    small.hand_in("student", small.work())
+    small.submit("student", small.work())
 
     def fail_once(*_):
         monkeypatch.undo()
@@ -159,4 +159,4 @@ def test_one_kernel_that_fails_to_start_stops_nothing(small, monkeypatch):
 
     monkeypatch.setattr(Client, "wait_for", fail_once)
     small.grade()
-    assert small.standings()["student"].score == 5
+    assert small.statuses()["student"].score == 5

@@ -69,7 +69,7 @@ class Term:
         if not self.version.due:
             self.course.configure("c.Deadlines.due = {}")
 
-    def hand_in(self, student, total, opinion):
+    def submit(self, student, total, opinion):
         """Through a Blackboard download, whose names hold the time."""
         self.clock += 1
         answers = {"total": f"total = {total}  # by {student}", self.version.essay: opinion}
@@ -85,8 +85,8 @@ class Term:
 
     def mark(self, student, is_essay, score):
         cell = self.version.essay if is_essay else "sum"
-        standing = self.course.standings().get(student)
-        if cell and standing and standing.is_current:
+        status = self.course.statuses().get(student)
+        if cell and status and status.is_current:
             comment = f"Comment {len(self.marks)} for {student}." if is_essay else None
             self.course.mark(student, cell, score, comment)
             self.marks[student, cell] = Mark(score, comment, self.judged(student, cell))
@@ -107,29 +107,29 @@ class Term:
         self.course.grade(student=student if student in self.work else None)
 
     def check(self):
-        standings = self.course.standings()
-        assert {s for s, each in standings.items() if each.hand_in} == self.work.keys()
+        statuses = self.course.statuses()
+        assert {s for s, each in statuses.items() if each.submission} == self.work.keys()
         for student, (total, _) in self.work.items():
-            standing, signed = standings[student], f"total = {total}  # by {student}"
+            status, signed = statuses[student], f"total = {total}  # by {student}"
             assert signed in (self.course.root / f"submitted/{student}/hw/hw.ipynb").read_text()
-            if standing.is_current:
+            if status.is_current:
                 assert (
                     signed in (self.course.root / f"autograded/{student}/hw/hw.ipynb").read_text()
                 )
-                self.check_marks(standing)
+                self.check_marks(status)
 
-    def check_marks(self, standing):
-        for (_, cell), grade in standing.marks.grades.items():
-            mark = self.marks.get((standing.student.id, cell))
+    def check_marks(self, status):
+        for (_, cell), grade in status.marks.grades.items():
+            mark = self.marks.get((status.student.id, cell))
             assert grade.manual == (mark and mark.score)
             if mark:
-                assert standing.marks.comments.get(("hw", cell)) == mark.comment
-                assert grade.undecided or mark.judged == self.judged(standing.student.id, cell)
+                assert status.marks.comments.get(("hw", cell)) == mark.comment
+                assert grade.undecided or mark.judged == self.judged(status.student.id, cell)
 
     def check_against_a_fresh_run(self):
         """Grade the same files in a new course, and enter the same marks and extensions."""
-        standings = self.course.standings().items()
-        final = {student: each.score for student, each in standings if each.state is State.GRADED}
+        statuses = self.course.statuses().items()
+        final = {student: each.score for student, each in statuses if each.state is State.GRADED}
         if not final:
             return
         fresh = Workspace(Path(tempfile.mkdtemp(dir=self.folder)))
@@ -143,9 +143,9 @@ class Term:
         for student, until in self.extensions.items():
             if self.version.due and until > fresh.assignment().due():
                 extend(fresh.assignment(), student, f"{until}Z")
-        standings = fresh.standings()
-        assert final == {student: standings[student].score for student in final}
-        assert {standings[student].state for student in final} == {State.GRADED}
+        statuses = fresh.statuses()
+        assert final == {student: statuses[student].score for student in final}
+        assert {statuses[student].state for student in final} == {State.GRADED}
 
 
 students = st.sampled_from(STUDENTS)

@@ -33,7 +33,7 @@ ATTEMPTS = {  # the name of an attempt, by its day
 }
 
 
-def hand_in(small, lms, day):
+def submit(small, lms, day):
     result = collect_zip(small, {ATTEMPTS[lms].format(day): f"day {day}"}, day=day)
     return next(iter(result.changes.values()))
 
@@ -65,7 +65,7 @@ def test_a_canvas_download_with_its_roster(small):
     }
     assert result.absent == ["cnunez"] and not result.needs_attention
     assert "newcomereve (50000) is not on the roster" in result.notes[0]
-    class_ = small.standings()
+    class_ = small.statuses()
     assert class_["cnunez"].state == "absent" and len(class_) == 4
     assert "the LMS says late" in class_["blindqvist"].attention[0]
 
@@ -80,7 +80,7 @@ def test_a_simulated_class_gets_the_rosters_logins(small, tmp_path):
 
 @pytest.mark.parametrize("lms", ATTEMPTS)
 def test_the_latest_attempt_counts_in_whatever_order_downloads_come(small, lms):
-    changes = [hand_in(small, lms, day) for day in (2, 3, 1, 2, 3)]
+    changes = [submit(small, lms, day) for day in (2, 3, 1, 2, 3)]
     older = "older than what is there"
     assert changes == ["new", "handed in again", older, older, "unchanged"]
     assert notebooks(small, "submitted") == ["day 3"]
@@ -99,47 +99,47 @@ def test_collecting_several_attempts_twice_changes_nothing(small, lms):
 
 
 def test_an_old_download_that_was_unzipped_today_is_still_old(small, tmp_path):
-    hand_in(small, "moodle", 1)
+    submit(small, "moodle", 1)
     shutil.unpack_archive(tmp_path / "download.zip", tmp_path / "unzipped")
-    hand_in(small, "moodle", 2)
+    submit(small, "moodle", 2)
     collect(small.assignment(), tmp_path / "unzipped")
     assert notebooks(small, "submitted") == ["day 2"]
 
 
 def test_a_repair_by_staff_survives_and_a_removed_folder_comes_back(small):
-    hand_in(small, "plain", 1)
-    small.hand_in("ada", "repaired")
-    assert hand_in(small, "plain", 1) == "unchanged"
+    submit(small, "plain", 1)
+    small.submit("ada", "repaired")
+    assert submit(small, "plain", 1) == "unchanged"
     assert notebooks(small, "submitted") == ["repaired"]
     shutil.rmtree(small.root / "submitted/ada")
-    assert hand_in(small, "plain", 1) == "new"
+    assert submit(small, "plain", 1) == "new"
 
 
 def test_later_work_from_the_exchange_is_not_replaced(small):
-    small.hand_in("ada", "from the exchange")
-    small.hand_in("ada", "2024-03-05 10:00:00.000000 UTC", file="timestamp.txt")
-    hand_in(small, "blackboard", 4)
+    small.submit("ada", "from the exchange")
+    small.submit("ada", "2024-03-05 10:00:00.000000 UTC", file="timestamp.txt")
+    submit(small, "blackboard", 4)
     assert notebooks(small, "submitted") == ["from the exchange"]
 
 
 @pytest.mark.parametrize(("zone", "offset", "hour"), [("", "", 20), ("US/Eastern", "-05:00", 1)])
 def test_an_lms_time_is_in_the_courses_zone(small, zone, offset, hour):
     small.configure(f"c.Deadlines.timezone = {zone!r}")
-    hand_in(small, "blackboard", 4)
-    standing = small.standings()["ada"]
-    assert standing.hand_in.timestamp == f"2024-03-04 20:30:10{offset}"
-    assert standing.handed_in == parse_utc(standing.hand_in.timestamp)
-    assert standing.handed_in.hour == hour
+    submit(small, "blackboard", 4)
+    status = small.statuses()["ada"]
+    assert status.submission.timestamp == f"2024-03-04 20:30:10{offset}"
+    assert status.handed_in == parse_utc(status.submission.timestamp)
+    assert status.handed_in.hour == hour
 
 
 def test_a_worksheet_adds_the_time_without_making_an_attempt(small):
     files, ada = {in_moodle("Ada Okafor", 7): "work"}, (7, "Ada Okafor", "ada@example.edu")
     result = collect_zip(small, files, worksheet(ada, time="03/04/2024 21:00"))
     assert "'03/04/2024 21:00' is not clear" in result.notes[0]
-    assert small.standings()["ada"].handed_in is None
+    assert small.statuses()["ada"].handed_in is None
     collect_zip(small, files, worksheet(ada))
     collect_zip(small, files)
-    assert small.standings()["ada"].handed_in == datetime(2024, 3, 4, 21)
+    assert small.statuses()["ada"].handed_in == datetime(2024, 3, 4, 21)
     assert not notebooks(small, "attempts")
 
 
@@ -147,8 +147,8 @@ def test_only_staff_can_supply_a_timestamp(small):
     names = ("timestamp.txt", "Submission_Secret.txt")
     collect_zip(small, {in_moodle("Bo Lind", 7, name): "2020-01-01 00:00" for name in names})
     collect_zip(small, {"ada/hw.ipynb": "work", "ada/timestamp.txt": "2024-03-04 21:00\n"})
-    class_ = small.standings()
-    assert set(class_["bo-lind"].hand_in.paths) == {f"student-{name}" for name in names}
+    class_ = small.statuses()
+    assert set(class_["bo-lind"].submission.paths) == {f"student-{name}" for name in names}
     assert class_["bo-lind"].handed_in is None
     assert class_["ada"].handed_in == datetime(2024, 3, 4, 21)
 
@@ -177,7 +177,7 @@ def test_every_file_is_collected_or_listed(small, tmp_path):
     assert {each.path for each in result.left} == reasons.keys()
     assert all(reasons[each.path] in each.reason for each in result.left)
     assert result.files == len(reasons) + 1
-    assert set(small.standings()["ada"].hand_in.paths) == {"hw.ipynb", "timestamp.txt"}
+    assert set(small.statuses()["ada"].submission.paths) == {"hw.ipynb", "timestamp.txt"}
 
 
 def test_links_in_a_folder_are_not_followed(small, tmp_path):
@@ -207,7 +207,7 @@ def test_a_download_past_a_limit_is_refused(small, tmp_path, monkeypatch, limit,
         shutil.unpack_archive(path, path := tmp_path / "unzipped")
     with pytest.raises(NbclozeError, match="limit of"):
         collect(small.assignment(), path)
-    assert not small.standings()
+    assert not small.statuses()
 
 
 def test_what_is_no_download_is_refused(small, tmp_path):
@@ -217,7 +217,7 @@ def test_what_is_no_download_is_refused(small, tmp_path):
         collect_zip(small, {"hw.ipynb": "whose?"}, CANVAS)
     with pytest.raises(NbclozeError, match="holds the course"):
         collect(small.assignment(), tmp_path)
-    assert not small.standings()
+    assert not small.statuses()
 
 
 def test_files_are_streamed(small, tmp_path):

@@ -52,7 +52,7 @@ def graded(tmp_path_factory):
     space.mark("done", "why", 2.5, "Say why it is so.")
     space.mark("zero", "why", 0)
     space.mark("stale", "why", 5)
-    space.hand_in("stale", space.work(total="total = 0"))
+    space.submit("stale", space.work(total="total = 0"))
     return space
 
 
@@ -123,7 +123,7 @@ def test_canvas_gets_final_totals_in_its_own_column(course):
 
 
 def test_no_row_of_several_assignments_has_a_gap(course):
-    course.hand_in("zero", course.work("hw2", solved=False), "hw2")
+    course.submit("zero", course.work("hw2", solved=False), "hw2")
     course.grade("hw2")
     course.mark("zero", "why", 1, name="hw2")
     report, to = run(course, "canvas", gradebook("HW (2)", "HW 2 (3)"), names=("hw", "hw2"))

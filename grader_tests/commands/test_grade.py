@@ -13,18 +13,18 @@ from nbcloze.errors import NbclozeError
 
 @pytest.fixture
 def graded(small):
-    small.hand_in("right", small.work())
-    small.hand_in("wrong", small.work(total="total = 5"))
+    small.submit("right", small.work())
+    small.submit("wrong", small.work(total="total = 5"))
     small.grade()
     return small
 
 
 def scores(workspace):
-    return {student: each.score for student, each in workspace.standings().items()}
+    return {student: each.score for student, each in workspace.statuses().items()}
 
 
 def states(workspace):
-    return {student: each.state for student, each in workspace.standings().items()}
+    return {student: each.state for student, each in workspace.statuses().items()}
 
 
 def test_scores_reach_nbgraders_gradebook(graded):
@@ -34,13 +34,13 @@ def test_scores_reach_nbgraders_gradebook(graded):
 
 
 def test_absent_unreadable_unmarked_and_zero_are_four_states(small):
-    small.hand_in("unreadable", "")
-    small.hand_in("unmarked", small.work())
-    small.hand_in("zero", small.work(solved=False))
+    small.submit("unreadable", "")
+    small.submit("unmarked", small.work())
+    small.submit("zero", small.work(solved=False))
     small.grade()
     with small.gradebook() as book:
         book.add_student("absent")
-    assert {name: (each.state, each.score) for name, each in small.standings().items()} == {
+    assert {name: (each.state, each.score) for name, each in small.statuses().items()} == {
         "absent": (State.ABSENT, None),
         "unreadable": (State.HELD, None),
         "unmarked": (State.AWAITING, 5),
@@ -82,7 +82,7 @@ def test_whatever_can_change_a_score_makes_work_out_of_date(graded, change):
     change(graded)
     assert states(graded)["right"] is State.OUT_OF_DATE
     graded.grade()
-    assert graded.standings()["right"].is_current
+    assert graded.statuses()["right"].is_current
 
 
 def test_a_deleted_page_comes_back_without_grading(graded):
@@ -102,7 +102,7 @@ def test_marks_and_comments_reach_the_page(graded):
 
 def test_one_student_can_be_graded_alone(small):
     for student in ("one", "other"):
-        small.hand_in(student, small.work())
+        small.submit(student, small.work())
     small.grade(student="one")
     assert states(small) == {"one": State.AWAITING, "other": State.OUT_OF_DATE}
     with pytest.raises(NbclozeError, match="no submission of hw from 'nobody'"):
@@ -112,7 +112,7 @@ def test_one_student_can_be_graded_alone(small):
 def test_excluded_students_are_left_alone(small):
     small.configure("c.CourseDirectory.student_id_exclude = 'staff,guest'")
     for student in ("staff", "student"):
-        small.hand_in(student, small.work())
+        small.submit(student, small.work())
     small.grade()
     assert scores(small) == {"student": 5}
 
@@ -132,7 +132,7 @@ def test_adding_a_test_backs_up_the_gradebook_and_keeps_marks(graded):
     graded.mark("right", "why", 2, "Thin.")
     graded.write_master([*small_master(), check("more", hidden("assert total > 5"))])
     assert graded.grade().changed == {"right": (7, 8)}
-    assert graded.standings()["right"].points == 11
+    assert graded.statuses()["right"].points == 11
     assert "Thin." in graded.page("right")
 
     (backup,) = graded.root.glob("gradebook.db.*.backup")
@@ -156,7 +156,7 @@ def test_a_notebook_can_be_added_and_dropped_after_grading(graded):
     extra = graded.write_master(
         [answer("x", block("x = 1")), check("x_test", hidden("assert x == 1"))], notebook="more"
     )
-    graded.hand_in("right", graded.work(notebook="more"), file="more.ipynb")
+    graded.submit("right", graded.work(notebook="more"), file="more.ipynb")
     graded.grade()
     assert scores(graded) == {"right": 6, "wrong": 3}
     extra.unlink()
@@ -177,12 +177,12 @@ def test_a_mark_out_of_other_points_needs_another_look(graded):
 def test_a_resubmission_is_noticed_and_a_mark_on_changed_work_is_flagged(graded):
     for student in ("right", "wrong"):
         graded.mark(student, "why", 4)
-    graded.hand_in("right", graded.work(why="Second thoughts."))
-    graded.hand_in("wrong", graded.work())
+    graded.submit("right", graded.work(why="Second thoughts."))
+    graded.submit("wrong", graded.work())
     assert graded.grade().changed == {"wrong": (7, 9)}
 
     assert states(graded) == {"right": State.AWAITING, "wrong": State.GRADED}
-    assert "after staff marked cell 'why'" in graded.standings()["right"].attention[0]
+    assert "after staff marked cell 'why'" in graded.statuses()["right"].attention[0]
     (kept,) = graded.root.glob("attempts/wrong/hw/*/hw.ipynb")
     assert "total = 5" in kept.read_text()
 
@@ -193,7 +193,7 @@ def test_a_resubmission_is_noticed_and_a_mark_on_changed_work_is_flagged(graded)
 
 
 def test_a_hold_ends_when_staff_have_marked_the_work(small):
-    small.hand_in("pdf", b"%PDF-1.7")
+    small.submit("pdf", b"%PDF-1.7")
     small.grade()
     assert "a PDF file" in small.page("pdf")
     for grade_id in ("total_test", "squares_test", "why"):
@@ -212,9 +212,9 @@ def test_work_held_by_a_broken_environment_is_tried_again(workspace, tmp_path):
     workspace.write_master(
         [answer("x", block(f"x = open({str(needed)!r}).read()")), check("t", "assert x == 'ok'")]
     )
-    workspace.hand_in("student", workspace.work())
+    workspace.submit("student", workspace.work())
     workspace.grade()
-    assert workspace.standings()["student"].attention == ["the master itself fails cell 't'"]
+    assert workspace.statuses()["student"].attention == ["the master itself fails cell 't'"]
     needed.write_text("ok")
     workspace.grade()
     assert scores(workspace) == {"student": 1}
@@ -228,33 +228,33 @@ def test_a_step_that_breaks_on_one_student_holds_only_them(small):
         c.Autograde.autograde_preprocessors = [fussy]
     """)
     for student in ("lucky", "unlucky"):
-        small.hand_in(student, small.work())
+        small.submit(student, small.work())
     small.grade()
     assert states(small) == {"lucky": State.AWAITING, "unlucky": State.HELD}
 
 
 def test_a_zip_that_fails_as_a_disk_would_holds_only_its_student(small):
-    path = small.hand_in("zipper", "", file="hw.zip")
+    path = small.submit("zipper", "", file="hw.zip")
     with zipfile.ZipFile(path, "w", zipfile.ZIP_BZIP2) as zip_:
         zip_.writestr("hw.ipynb", json.dumps(small.work()))
     damaged = path.read_bytes().replace(b"BZh", b"???")  # bz2 raises OSError
-    small.hand_in("zipper", damaged, file="hw.zip")
-    small.hand_in("other", small.work())
+    small.submit("zipper", damaged, file="hw.zip")
+    small.submit("other", small.work())
     small.grade()
     assert states(small) == {"other": State.AWAITING, "zipper": State.HELD}
 
 
 def test_an_odd_variable_that_no_test_compares_costs_nothing(workspace):
     workspace.write_master([answer("x", block("x = 1")), check("t", "assert 'x' in globals()")])
-    workspace.hand_in("student", workspace.work(x="from unittest.mock import ANY; x = 1"))
+    workspace.submit("student", workspace.work(x="from unittest.mock import ANY; x = 1"))
     workspace.grade()
     assert scores(workspace) == {"student": 1}
 
 
 def test_pictures_in_files_are_carried_into_the_page(small):
     gif = b"GIF89a\x01\x00\x01\x00\x00\x00\x00;"
-    small.hand_in("artist", small.work(why="![my sketch](./my%20sketch.gif)"))
-    small.hand_in("artist", gif, file="my sketch.gif")
+    small.submit("artist", small.work(why="![my sketch](./my%20sketch.gif)"))
+    small.submit("artist", gif, file="my sketch.gif")
     small.grade()
     assert '<img src="data:image/gif;base64,R0lGODlh' in small.page("artist")
 
@@ -262,7 +262,7 @@ def test_pictures_in_files_are_carried_into_the_page(small):
 def test_a_cluster_gives_the_local_scores_though_a_worker_is_killed(small, cluster):
     for number in range(12):
         total = f"import time; time.sleep(0.3); total = {number % 3 + 5}  # {number}"
-        small.hand_in(f"s{number}", small.work(total=total))
+        small.submit(f"s{number}", small.work(total=total))
     small.grade()
     local = scores(small)
     shutil.rmtree(small.root / "feedback")

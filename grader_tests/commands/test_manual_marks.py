@@ -10,13 +10,13 @@ from nbcloze.course.status import State
 
 
 def result(workspace, student="ann"):
-    standing = workspace.standings()[student]
-    return standing.state, standing.score
+    status = workspace.statuses()[student]
+    return status.state, status.score
 
 
 @pytest.fixture
 def marked(small):
-    small.hand_in("ann", small.work())
+    small.submit("ann", small.work())
     small.grade()
     small.mark("ann", "why", 4, "Well argued.")
     return small
@@ -59,7 +59,7 @@ def test_marks_and_extra_credit_come_back_with_their_notebook(marked):
 
 @pytest.mark.parametrize(("why", "points"), [("Second thoughts.", 5), ("My own words.", 6)])
 def test_a_mark_that_comes_back_to_other_work_or_points_is_flagged(marked, why, points):
-    marked.hand_in("ann", marked.work(why=why))
+    marked.submit("ann", marked.work(why=why))
     marked.write_master(small_master()[:-1])
     marked.grade()
     marked.write_master([*small_master()[:-1], written("why", points=points)])
@@ -74,11 +74,11 @@ def test_a_change_of_indentation_flags_a_mark_but_empty_lines_do_not(workspace):
     loop = "for i in range(3):\n    total = i\n{}print(total)"
     changes = {"indented": "    ", "spaced": "  \n\n"}
     for student in changes:
-        workspace.hand_in(student, workspace.work(a=loop.format("")))
+        workspace.submit(student, workspace.work(a=loop.format("")))
     workspace.grade()
     for student, change in changes.items():
         workspace.mark(student, "a", 2)
-        workspace.hand_in(student, workspace.work(a=loop.format(change)))
+        workspace.submit(student, workspace.work(a=loop.format(change)))
     workspace.grade()
     assert result(workspace, "indented") == (State.AWAITING, 2)
     assert result(workspace, "spaced") == (State.GRADED, 2)
@@ -88,11 +88,11 @@ def test_a_mark_on_a_test_is_flagged_when_its_outcome_changes(workspace):
     first = [answer("k", block("k = 2")), check("k_test", "assert k > 0")]
     workspace.write_master([*first, answer("z", block("z = k * 3")), check("t", "assert z == 6")])
     for student in ("mended", "still_wrong"):
-        workspace.hand_in(student, workspace.work(k="k = 1"))
+        workspace.submit(student, workspace.work(k="k = 1"))
     workspace.grade()
     for student, k in {"mended": 2, "still_wrong": 3}.items():
         workspace.mark(student, "t", 0.5)
-        workspace.hand_in(student, workspace.work(k=f"k = {k}"))
+        workspace.submit(student, workspace.work(k=f"k = {k}"))
     workspace.grade()
     assert result(workspace, "mended") == (State.AWAITING, 1.5)
     assert result(workspace, "still_wrong") == (State.GRADED, 1.5)
@@ -121,7 +121,7 @@ def test_what_staff_try_out_in_the_graded_notebook_never_reaches_the_page(marked
 
 
 def test_work_that_was_marked_by_hand_is_not_shown_as_the_blank_release(small):
-    small.hand_in("ann", b"%PDF-1.7")
+    small.submit("ann", b"%PDF-1.7")
     small.grade()
     small.mark("ann", "total_test", 2)
     small.mark("ann", "squares_test", 3)

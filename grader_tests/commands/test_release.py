@@ -22,7 +22,7 @@ from grader_tests.courses import (
 from grader_tests.nbgrader_plugin.stock import call
 from nbcloze.commands.release import release, release_text
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.executors import master_engine
+from nbcloze.course.executors import master_executor
 from nbcloze.course.folder import Course
 from nbcloze.errors import MasterError
 
@@ -140,8 +140,8 @@ def test_strays_that_appear_after_the_release_are_left_out_of_grading(small, cap
     before, source = small.assignment().fingerprint, small.root / "source/hw"
     shutil.copy(source / "hw.ipynb", source / "a.ipynb")
     small.write_master([code(SQUARES)], notebook="try")
-    standing = Batch.grade(small, {"ada": small.work()}).standings["ada"]
-    assert (standing.score, standing.points) == (5, 10)
+    status = Batch.grade(small, {"ada": small.work()}).statuses["ada"]
+    assert (status.score, status.points) == (5, 10)
     assert [page.name for page in small.root.glob("feedback/ada/hw/*.html")] == ["hw.html"]
     assert "a.ipynb is a copy of hw.ipynb, and is left out" in caplog.text
     assert small.assignment().fingerprint == before
@@ -160,7 +160,7 @@ def test_a_file_that_the_master_writes_is_not_released_and_earns_nothing(workspa
     (source / "log.txt").write_text("data")
     (source / "early.txt").write_text("42")
     assignment = workspace.assignment()
-    with closing(master_engine(assignment.course)) as engine:
+    with closing(master_executor(assignment.course)) as engine:
         release(assignment, lambda: engine)
     released = contents(workspace.root / "release/hw")
     assert {name for name in released if name.endswith(".txt")} == {"log.txt"}
@@ -169,5 +169,5 @@ def test_a_file_that_the_master_writes_is_not_released_and_earns_nothing(workspa
 
     (source / "late.txt").write_text("42")
     class_ = {"right": workspace.work(), "idle": workspace.work(save="def save(name): pass")}
-    standings = Batch.grade(workspace, class_).standings
-    assert (standings["right"].score, standings["idle"].score) == (2, 0)
+    statuses = Batch.grade(workspace, class_).statuses
+    assert (statuses["right"].score, statuses["idle"].score) == (2, 0)

@@ -15,8 +15,8 @@ def test_the_report_groups_answers_and_links_to_each_page(workspace, browser_pag
     )
     typed = {"a": "1/2", "b": "1 / 2", "c": "1/2", "d #1": "2", "e": "2", "f": "___"}
     for student, answer_text in typed.items():
-        workspace.hand_in(student, workspace.work(half=f"half = min({answer_text}, 9)"))
-    workspace.hand_in("g", "")
+        workspace.submit(student, workspace.work(half=f"half = min({answer_text}, 9)"))
+    workspace.submit("g", "")
     workspace.grade()
     assignment = workspace.assignment()
     write_report(assignment.course, [assignment], workspace.root / "report.html")
@@ -33,9 +33,9 @@ def test_the_report_groups_answers_and_links_to_each_page(workspace, browser_pag
 
 def test_a_score_for_other_files_is_not_in_the_report(small, browser_page):
     for student in ("changed", "gone"):
-        small.hand_in(student, small.work())
+        small.submit(student, small.work())
     small.grade()
-    small.hand_in("changed", small.work(solved=False))
+    small.submit("changed", small.work(solved=False))
     shutil.rmtree(small.root / "submitted/gone")
     assignment = small.assignment()
     write_report(assignment.course, [assignment], small.root / "report.html")

@@ -13,7 +13,7 @@ AUTOMATIC = small_master()[:-1]
 
 
 def results(workspace):
-    return {student: (each.state, each.score) for student, each in workspace.standings().items()}
+    return {student: (each.state, each.score) for student, each in workspace.statuses().items()}
 
 
 def rivals(workspace, total):
@@ -57,14 +57,14 @@ def test_by_student_and_then_by_cause(held):
 
 def test_it_survives_a_regrade_and_ends_when_the_work_changes(held):
     resolve(held.assignment(), cause="unclear")
-    held.hand_in("bob", held.work(total="total = 4"))
+    held.submit("bob", held.work(total="total = 4"))
     held.grade(force=True)
     assert results(held)["ann"] == (State.GRADED, 5)
     assert results(held)["bob"] == (State.HELD, None)
 
 
 def test_it_says_why_there_is_nothing_to_resolve(held):
-    held.hand_in("ann", held.work(total="total = 4"))
+    held.submit("ann", held.work(total="total = 4"))
     for options, message in [
         ({"student": "eve"}, "No student has the id 'eve'"),
         ({"student": "dan"}, "dan is not held in hw, but graded"),
@@ -106,9 +106,9 @@ def test_an_added_question_leaves_only_itself_open(grown):
         "wrong": (State.AWAITING, 3),
     }
     for student in ("right", "wrong"):
-        standing = grown.standings()[student]
-        assert {name for _, name in standing.open_cells} == {"mean_test", "later_test", "why"}
-        assert ({hold.cause for hold in standing.holds}, standing.repairs) == ({Cause.ADDED}, [])
+        status = grown.statuses()[student]
+        assert {name for _, name in status.open_cells} == {"mean_test", "later_test", "why"}
+        assert ({hold.cause for hold in status.holds}, status.repairs) == ({Cause.ADDED}, [])
     assert "<strong>3</strong> / 11" in grown.page("wrong")
     assert "a release without cell" in grown.page("wrong")
 
@@ -128,6 +128,6 @@ def test_one_command_gives_everyone_the_points_of_added_questions(grown):
         "right": (State.GRADED, 11),
         "wrong": (State.GRADED, 6),
     }
-    grown.hand_in("right", grown.work(mean="mean = 3"))
+    grown.submit("right", grown.work(mean="mean = 3"))
     grown.grade()
     assert results(grown)["right"][0] is State.AWAITING

@@ -9,7 +9,7 @@ def test_each_kind_of_made_up_student_gets_the_score_that_it_stands_for(small):
     for student in make_class(assignment, len(KINDS), KINDS):
         submit(assignment, student)
     small.grade()
-    scores = {name.split("-")[2]: each.score for name, each in small.standings().items()}
+    scores = {name.split("-")[2]: each.score for name, each in small.statuses().items()}
     assert scores.pop("wrong") in (2, 3)
     lower = {"half": 2, "untouched": 0, "truncated": None}
     assert scores == {kind: lower.get(kind, 5) for kind in KINDS if kind != "wrong"}

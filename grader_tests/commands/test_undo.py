@@ -43,7 +43,7 @@ def test_a_wrong_download_is_taken_out_after_grading(small):
     assert undone.doubts == ["cy: staff have marked this work, so the marks stay"]
     assert state(small)[1] == before[1]
     small.grade()
-    class_ = small.standings()
+    class_ = small.statuses()
     assert (list(class_), class_["ada"].score) == (["ada", "cy"], 9)
     assert class_["cy"].marks.grades["hw", "why"].manual == 1
     assert [path.parent.name for path in small.root.glob("feedback/*/hw")] == ["ada"]
@@ -74,7 +74,7 @@ def test_what_changed_since_is_left_alone(small):
     small.write_master(small_master(), "hw2")
     collect_zip(small, {"ada/hw.ipynb": "ada's", "bo/hw.ipynb": "bo's"})
     collect_zip(small, {"bo/hw2.ipynb": "more"}, name="hw2")
-    small.hand_in("ada", "from the exchange")
+    small.submit("ada", "from the exchange")
     undone = undo_collect(small.assignment())
     assert works(small) == {"ada": "from the exchange", "bo": None}
     assert "ada: their folder has changed since" in undone.doubts[0]

@@ -108,10 +108,10 @@ def test_grace_days_cap_and_cutoff(late, cost):
 
 
 def late_student(workspace, timestamp="2027-03-29 12:00"):
-    workspace.hand_in("late", workspace.work())
-    workspace.hand_in("late", timestamp, file="timestamp.txt")
+    workspace.submit("late", workspace.work())
+    workspace.submit("late", timestamp, file="timestamp.txt")
     workspace.grade()
-    return workspace.standings()["late"]
+    return workspace.statuses()["late"]
 
 
 def stored_penalty(workspace):
@@ -123,7 +123,7 @@ def test_the_penalty_follows_the_total_and_the_student_is_told_why(small):
     small.configure(POLICY)
     assert late_student(small).score == 4
     small.mark("late", "why", 5)
-    assert small.standings()["late"].score == 8
+    assert small.statuses()["late"].score == 8
     small.grade()
     assert stored_penalty(small) == 2
     assert "Late penalty: 2 points" in small.page("late")
@@ -135,10 +135,10 @@ def test_an_extension_applies_after_grading_and_can_be_taken_back(small):
     late_student(small)
     # The clocks go forward in between.
     assert "2027-03-29 23:59 CEST" in small.run("nbcloze", "extend", "hw", "late", "--days", 2)
-    assert (small.standings()["late"].score, stored_penalty(small)) == (5, 0)
+    assert (small.statuses()["late"].score, stored_penalty(small)) == (5, 0)
     assert "Late penalty" not in small.page("late")
     extend(small.assignment(), "late", timedelta(0))
-    assert (small.standings()["late"].score, stored_penalty(small)) == (4, 1)
+    assert (small.statuses()["late"].score, stored_penalty(small)) == (4, 1)
 
 
 def test_an_extension_applies_before_anything_is_handed_in(small):
@@ -156,20 +156,20 @@ def test_lateness_of_unknown_length_is_told_and_not_guessed(small):
     small.configure(POLICY)
     with small.assignment().course.gradebook.transaction() as session:
         write_facts(session, "receipt", "hw", {"late": {"late": True}})
-    standing = late_student(small, timestamp="")
-    assert standing.score == 5
-    assert "the LMS says late" in standing.attention[0]
+    status = late_student(small, timestamp="")
+    assert status.score == 5
+    assert "the LMS says late" in status.attention[0]
     assert "timestamp.txt is not a time" in late_student(small, "last night").attention[0]
 
 
 def test_a_zones_name_that_is_in_doubt_favours_the_student_and_staff_are_told(small):
     small.configure(POLICY)
     small.configure('c.Deadlines.due = {"hw": "2027-02-27 23:59"}')
-    standing = late_student(small, "2027-02-27 20:00:00.000000 PST")  # in Manila or Los Angeles
-    assert standing.score == 5
-    assert "Set c.Exchange.timezone" in standing.attention[0]
-    standing = late_student(small, "2027-01-04 20:00:00.000000 PST")
-    assert (standing.score, standing.attention) == (5, [])
+    status = late_student(small, "2027-02-27 20:00:00.000000 PST")  # in Manila or Los Angeles
+    assert status.score == 5
+    assert "Set c.Exchange.timezone" in status.attention[0]
+    status = late_student(small, "2027-01-04 20:00:00.000000 PST")
+    assert (status.score, status.attention) == (5, [])
 
 
 @pytest.mark.parametrize("in_formgrader", [None, datetime(2027, 3, 29, 9)])
@@ -181,7 +181,7 @@ def test_a_deadline_that_is_taken_out_leaves_the_one_from_formgrader(small, in_f
     assert late_student(small).score == 4
     small.configure("c.Deadlines.due = {}")
     expected = 4.5 if in_formgrader else 5
-    assert small.standings()["late"].score == expected
+    assert small.statuses()["late"].score == expected
     small.grade()
     assert stored_penalty(small) == 5 - expected
     with small.gradebook() as book:
@@ -195,9 +195,9 @@ def test_an_extension_from_nbgrader_outlasts_a_time_with_no_deadline(small):
         book.db.commit()
     small.grade()
     small.configure(POLICY)
-    assert small.standings()["late"].score == 5
+    assert small.statuses()["late"].score == 5
     extend(small.assignment(), "late", timedelta(0))
-    assert small.standings()["late"].score == 4
+    assert small.statuses()["late"].score == 4
 
 
 def test_a_penalty_from_before_moving_in_stands_until_an_extension_or_new_work(small):
@@ -208,11 +208,11 @@ def test_a_penalty_from_before_moving_in_stands_until_an_extension_or_new_work(s
         book.update_or_create_assignment("hw", duedate="2027-03-27 12:00:00 UTC")
         book.find_submission_notebook("hw", "hw", "late").late_submission_penalty = 2
         book.db.commit()
-    standing = late_student(small)
-    assert (standing.score, stored_penalty(small)) == (3, 2)
-    assert "kept from nbgrader's gradebook" in standing.attention[0]
+    status = late_student(small)
+    assert (status.score, stored_penalty(small)) == (3, 2)
+    assert "kept from nbgrader's gradebook" in status.attention[0]
     extend(small.assignment(), "late", timedelta(3))
-    assert small.standings()["late"].score == 5
+    assert small.statuses()["late"].score == 5
     extend(small.assignment(), "late", timedelta(0))
-    assert small.standings()["late"].score == 3
+    assert small.statuses()["late"].score == 3
     assert late_student(small, "2027-03-30 12:00").score == 5

@@ -16,8 +16,8 @@ DATA = bytes(range(256)) * 1000
 def test_any_name_works_for_a_course_an_assignment_and_a_student(tmp_path, name):
     course = Workspace(tmp_path / name)
     course.write_master(small_master(), name)
-    course.hand_in(name, course.work(name), name)
-    assert [(each.student.id, each.score) for each in course.grade(name).standings] == [(name, 5)]
+    course.submit(name, course.work(name), name)
+    assert [(each.student.id, each.score) for each in course.grade(name).statuses] == [(name, 5)]
     assert (course.root / "gradebook.db").is_file()
     assert list(tmp_path.iterdir()) == [course.root]
 
@@ -43,14 +43,14 @@ def run_without_access(workspace, folder, command):
 
 @pytest.mark.parametrize("folder", ["submitted", "source/hw"])
 def test_a_folder_that_cannot_be_opened_is_an_error(small, folder):
-    small.hand_in("ann", small.work())
+    small.submit("ann", small.work())
     code, printed = run_without_access(small, folder, "status")
     assert code == 1
     assert "Permission denied" in printed
 
 
 def test_a_student_whose_folder_cannot_be_opened_is_not_taken_for_absent(small):
-    small.hand_in("ann", small.work())
+    small.submit("ann", small.work())
     assert "1 out of date" in run_without_access(small, "submitted/ann", "status")[1]
 
 
@@ -58,7 +58,7 @@ def test_data_is_stored_once_and_a_change_to_a_copy_goes_no_further(small):
     source = small.root / "source/hw/data.bin"
     source.write_bytes(DATA)
     for student in ("ann", "bob"):
-        small.hand_in(student, small.work())
+        small.submit(student, small.work())
     small.grade()
     anns, bobs = sorted(small.root.glob("autograded/*/hw/data.bin"))
     assert anns.samefile(bobs) and not anns.samefile(source)

@@ -9,7 +9,7 @@ from nbgrader.plugins import CsvExportPlugin
 
 from nbcloze.commands.extend import extend
 from nbcloze.commands.resolve import resolve
-from nbcloze.course.status import State, standings
+from nbcloze.course.status import State, statuses
 from nbcloze.gradebook.groups import write_groups
 from nbcloze.gradebook.students import Student, write_students
 
@@ -26,7 +26,7 @@ def set_groups(workspace, **holders):
 
 
 def results(workspace):
-    return {student: (each.state, each.score) for student, each in workspace.standings().items()}
+    return {student: (each.state, each.score) for student, each in workspace.statuses().items()}
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def team(small):
     with small.assignment().course.gradebook.transaction() as session:
         write_students(session, [Student("ann", "Ann", "Demo"), Student("abe", "Abe", "Sample")])
     set_groups(small, abe="ann")
-    small.hand_in("ann", small.work())
+    small.submit("ann", small.work())
     return small
 
 
@@ -50,17 +50,17 @@ def test_each_member_gets_the_score_the_marks_and_a_page_of_their_own(team):
 
 
 def test_naming_a_member_grades_the_group_and_no_one_else(team):
-    team.hand_in("other", team.work())
+    team.submit("other", team.work())
     run = team.grade(student="abe")
-    assert [each.student.id for each in run.standings] == ["abe", "ann"]
+    assert [each.student.id for each in run.statuses] == ["abe", "ann"]
     assert results(team)["other"] == (State.OUT_OF_DATE, None)
-    (abe,) = standings(team.assignment(), "abe")
+    (abe,) = statuses(team.assignment(), "abe")
     assert (abe.student.name, abe.score) == ("Abe Sample", 5)
 
 
 def test_one_members_extension_covers_the_group_while_they_are_in_it(team):
     team.configure(LATE_POLICY)
-    team.hand_in("ann", "2027-03-05 09:00", file="timestamp.txt")
+    team.submit("ann", "2027-03-05 09:00", file="timestamp.txt")
     team.grade()
     assert "Late penalty" in team.page("abe")
     extend(team.assignment(), "abe", timedelta(days=1))
@@ -71,7 +71,7 @@ def test_one_members_extension_covers_the_group_while_they_are_in_it(team):
 
 
 def test_resolving_a_members_hold_ends_the_groups(team):
-    team.hand_in("ann", "not a notebook")
+    team.submit("ann", "not a notebook")
     team.grade()
     assert results(team)["abe"] == (State.HELD, None)
     resolve(team.assignment(), student="abe")
@@ -79,10 +79,10 @@ def test_resolving_a_members_hold_ends_the_groups(team):
 
 
 def test_a_members_own_work_counts_and_staff_are_told(team):
-    team.hand_in("abe", team.work(total="total = 5"))
+    team.submit("abe", team.work(total="total = 5"))
     team.grade()
     assert results(team) == {"abe": (State.AWAITING, 3), "ann": (State.AWAITING, 5)}
-    assert "not that of ann's group" in team.standings()["abe"].attention[0]
+    assert "not that of ann's group" in team.statuses()["abe"].attention[0]
     shutil.rmtree(team.root / "submitted/abe")
     team.grade()
     assert results(team)["abe"] == (State.AWAITING, 5)
@@ -100,7 +100,7 @@ def nbgraders_export(workspace):
 
 def test_nbgraders_export_follows_the_group_and_forgets_a_former_member(team):
     team.configure(LATE_POLICY)
-    team.hand_in("ann", "2027-03-05 09:00", file="timestamp.txt")
+    team.submit("ann", "2027-03-05 09:00", file="timestamp.txt")
     team.grade()
     team.mark("ann", "why", 5)
     team.grade()
@@ -114,7 +114,7 @@ def test_nbgraders_export_follows_the_group_and_forgets_a_former_member(team):
 
 def test_marks_on_a_members_own_work_wait_while_the_groups_counts(team):
     own = team.work(total="total = 5", why="Mine alone.")
-    team.hand_in("abe", own)
+    team.submit("abe", own)
     team.grade()
     team.mark("abe", "why", 1, "Thin.")
     shutil.rmtree(team.root / "submitted/abe")
@@ -122,7 +122,7 @@ def test_marks_on_a_members_own_work_wait_while_the_groups_counts(team):
     assert nbgraders_export(team) == {"abe": 5, "ann": 5}
     assert not (team.root / "autograded/abe/hw").exists()
 
-    team.hand_in("abe", own)
+    team.submit("abe", own)
     team.grade()
     assert results(team)["abe"] == (State.GRADED, 4)
     assert "Thin." in team.page("abe")

@@ -28,7 +28,7 @@ RECORDS = [
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_no_command_writes_over_a_record(small, command):
-    small.hand_in("ada", "work")
+    small.submit("ada", "work")
     (small.root / "link").symlink_to("submitted")
     assignment = small.assignment()
     assert assignment.course.gradebook

@@ -6,12 +6,12 @@ from pathlib import Path
 from unittest import mock
 
 from nbcloze.execution.interface import File, Program, Step
-from nbcloze.execution.local import EngineSettings, LocalExecutor
+from nbcloze.execution.local import ExecutorSettings, LocalExecutor
 
 
 @contextmanager
 def engine(preload=(), **settings):
-    with closing(LocalExecutor(EngineSettings(**settings))) as executor:
+    with closing(LocalExecutor(ExecutorSettings(**settings))) as executor:
         executor.preload(preload)
         yield executor
 

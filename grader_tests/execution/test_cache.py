@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 
 from grader_tests.execution.running import run, texts
-from nbcloze.errors import EngineError
-from nbcloze.execution.cache import RunOnce
+from nbcloze.errors import ExecutionError
+from nbcloze.execution.cache import CachingExecutor
 from nbcloze.execution.interface import Step
 
 UNIQUE = "import uuid; uuid.uuid4()"  # no seed reaches it, so it tells one run from another
@@ -13,7 +13,7 @@ UNIQUE = "import uuid; uuid.uuid4()"  # no seed reaches it, so it tells one run 
 
 @pytest.fixture
 def once(warm):
-    with closing(RunOnce(warm)) as runner:
+    with closing(CachingExecutor(warm)) as runner:
         yield runner
 
 
@@ -46,5 +46,5 @@ def test_files_are_told_apart_by_content_not_by_place(once, tmp_path):
 
 def test_a_fault_of_the_machine_is_not_remembered_as_a_result(once):
     for _ in range(2):
-        with pytest.raises(EngineError):
+        with pytest.raises(ExecutionError):
             run(once, "1", kernel="no-such-kernel")

@@ -12,7 +12,7 @@ import pytest
 
 from grader_tests.execution.running import engine, own_temp, run, texts
 from grader_tests.waiting import eventually
-from nbcloze.errors import EngineError
+from nbcloze.errors import ExecutionError
 
 # The sleeper tries to leave the process group, and its parent leaves it an orphan.
 LITTER = """
@@ -57,9 +57,9 @@ def test_closing_stops_a_running_program_and_clears_up():
         with engine() as executor:
             running = pool.submit(run, executor, LITTER, LINGER)
             pids = lingering(temp)
-        assert isinstance(running.exception(), EngineError)
+        assert isinstance(running.exception(), ExecutionError)
         assert all(map(is_gone, pids))
-        with pytest.raises(EngineError):
+        with pytest.raises(ExecutionError):
             run(executor, "1")
         assert list(temp.iterdir()) == []
 
@@ -93,6 +93,6 @@ def test_a_killed_template_is_a_fault_of_the_machine_and_leaves_nothing():
             running = pool.submit(run, executor, LITTER, LINGER)
             pids = lingering(temp)
             psutil.Process(pids[0]).kill()
-            assert isinstance(running.exception(), EngineError)
+            assert isinstance(running.exception(), ExecutionError)
             eventually(lambda: all(map(is_gone, pids)))
         assert list(temp.iterdir()) == []

@@ -16,16 +16,16 @@ import pytest
 import nbcloze
 from grader_tests.cluster import running_cluster
 from grader_tests.waiting import eventually
-from nbcloze.errors import EngineError
+from nbcloze.errors import ExecutionError
 from nbcloze.execution import cluster as coordinator
 from nbcloze.execution import cluster_worker
 from nbcloze.execution.cluster import ClusterExecutor
 from nbcloze.execution.cluster_versions import unlike, unlike_here
 from nbcloze.execution.interface import File, Program, Step
-from nbcloze.execution.local import EngineSettings, LocalExecutor
+from nbcloze.execution.local import ExecutorSettings, LocalExecutor
 from nbcloze.kernel.spec import Policy
 
-SETTINGS = EngineSettings()
+SETTINGS = ExecutorSettings()
 
 
 def connect(cluster, settings=SETTINGS):
@@ -76,7 +76,7 @@ def test_results_equal_local_ones_though_a_worker_is_killed(cluster, tmp_path):
     with closing(LocalExecutor(SETTINGS)) as local, ThreadPoolExecutor(3) as pool:
         expected = list(pool.map(local.run, programs))
     with connect(cluster) as executor, ThreadPoolExecutor(3) as pool:
-        assert executor.slots == 2
+        assert executor.jobs == 2
         assert executor.is_native("python3")
         results = pool.map(executor.run, programs)
         cluster.kill_worker(eventually(lambda: busy_worker(cluster)))
@@ -135,9 +135,9 @@ def test_student_code_reaches_neither_dask_nor_the_workers_folders(cluster):
         f"for port in {ports}: attempt(socket.create_connection, ('127.0.0.1', port))",
         f"for path in {list(map(str, canaries))}: attempt(open, path)",
     )
-    with closing(LocalExecutor(EngineSettings(policy=None))) as unconfined:
+    with closing(LocalExecutor(ExecutorSettings(policy=None))) as unconfined:
         assert printed(unconfined.run(probe)).split() == ["reached"] * 6
-    settings = EngineSettings(policy=Policy(readable=(str(cluster.folder),)))
+    settings = ExecutorSettings(policy=Policy(readable=(str(cluster.folder),)))
     with connect(cluster, settings) as executor:
         assert printed(executor.run(probe)).split() == [*["denied"] * 3, "reached", *["denied"] * 2]
 
@@ -148,7 +148,7 @@ def test_close_releases_a_run_and_ends_only_its_own_templates(cluster):
         running = pool.submit(leaving.run, program("import time; time.sleep(1000)"))
         eventually(lambda: busy_worker(cluster))
         leaving.close()
-        with pytest.raises(EngineError, match="stopped"):
+        with pytest.raises(ExecutionError, match="stopped"):
             running.result()
         assert eventually(lambda: len(templates(cluster)) == 2)
         assert printed(staying.run(program("print(1)"))) == "1\n"
@@ -173,14 +173,14 @@ def test_a_killed_coordinator_leaves_no_template(cluster):
 
 
 def test_a_missing_readable_folder_is_refused(cluster, tmp_path):
-    settings = EngineSettings(policy=Policy(readable=(str(tmp_path / "absent"),)))
-    with pytest.raises(EngineError, match=r"Worker tcp.* has no .*absent"):
+    settings = ExecutorSettings(policy=Policy(readable=(str(tmp_path / "absent"),)))
+    with pytest.raises(ExecutionError, match=r"Worker tcp.* has no .*absent"):
         connect(cluster, settings)
 
 
 def test_a_worker_that_cannot_confine_is_refused(monkeypatch):
     monkeypatch.setattr(cluster_worker, "obstacle", lambda: "no Landlock")
-    with pytest.raises(EngineError, match="cannot be confined there: no Landlock"):
+    with pytest.raises(ExecutionError, match="cannot be confined there: no Landlock"):
         cluster_worker.start("coordinator", SETTINGS)
 
 
@@ -189,7 +189,7 @@ def test_a_library_must_match_once_a_master_loads_it(cluster, tmp_path):
     (info := packages / "numpy-0.1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: numpy\nVersion: 0.1\n")
     (info / "top_level.txt").write_text("numpy\n")
-    with connect(cluster, EngineSettings(policy=Policy(readable=(sys.prefix,)))) as executor:
+    with connect(cluster, ExecutorSettings(policy=Policy(readable=(sys.prefix,)))) as executor:
         (odd,) = cluster.add_workers(python=python)
         try:
             eventually(lambda: odd in executor._admitted)
@@ -197,9 +197,9 @@ def test_a_library_must_match_once_a_master_loads_it(cluster, tmp_path):
         finally:
             cluster.kill_worker(odd)  # it counts all the same, since it may have made the key
         refusal = f"Worker {odd} is refused.* numpy 0.1 instead of numpy"
-        with pytest.raises(EngineError, match=refusal):
+        with pytest.raises(ExecutionError, match=refusal):
             executor.preload(["numpy.linalg"])
-        with pytest.raises(EngineError, match=refusal):
+        with pytest.raises(ExecutionError, match=refusal):
             executor.run(program("1"))
 
 
@@ -212,7 +212,7 @@ def test_a_late_worker_with_other_nbcloze_code_is_refused(cluster, tmp_path):
         running = pool.submit(executor.run, program("import time; time.sleep(1000)"))
         (odd,) = cluster.add_workers(python=python)
         try:
-            with pytest.raises(EngineError, match=f"Worker {odd} is refused.* nbcloze"):
+            with pytest.raises(ExecutionError, match=f"Worker {odd} is refused.* nbcloze"):
                 running.result()
         finally:
             cluster.kill_worker(odd)
@@ -230,21 +230,21 @@ def test_workers_share_a_python_and_the_coordinator_its_minor_version():
 
 @pytest.mark.parametrize("policy", [None, Policy(network=True)])
 def test_a_policy_that_lets_students_connect_is_refused(cluster, policy):
-    with pytest.raises(EngineError, match="take over the cluster"):
-        connect(cluster, EngineSettings(policy=policy))
+    with pytest.raises(ExecutionError, match="take over the cluster"):
+        connect(cluster, ExecutorSettings(policy=policy))
 
 
 def test_an_unreachable_scheduler_is_reported(monkeypatch):
     monkeypatch.setattr(coordinator, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(EngineError, match="No Dask scheduler answers"):
+        with pytest.raises(ExecutionError, match="No Dask scheduler answers"):
             ClusterExecutor(f"tcp://127.0.0.1:{deaf.getsockname()[1]}", SETTINGS)
 
 
 def test_a_cluster_with_no_worker_or_a_lost_scheduler_is_reported(tmp_path, monkeypatch):
     with running_cluster(tmp_path) as cluster:
-        with monkeypatch.context() as patch, pytest.raises(EngineError, match="no worker"):
+        with monkeypatch.context() as patch, pytest.raises(ExecutionError, match="no worker"):
             patch.setattr(coordinator, "_WORKER_SECONDS", 0.2)
             connect(cluster)
         cluster.add_workers()
@@ -253,12 +253,12 @@ def test_a_cluster_with_no_worker_or_a_lost_scheduler_is_reported(tmp_path, monk
             eventually(lambda: busy_worker(cluster))
             cluster.client.close()
             cluster.scheduler.kill()
-            with pytest.raises(EngineError, match=f"{cluster.address} .*(answers|connection)"):
+            with pytest.raises(ExecutionError, match=f"{cluster.address} .*(answers|connection)"):
                 running.result()
 
 
 def test_without_dask_the_import_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, coordinator.__name__)
-    with pytest.raises(EngineError, match=r"pip install \"\.\[cluster\]\""):
+    with pytest.raises(ExecutionError, match=r"pip install \"\.\[cluster\]\""):
         importlib.import_module(coordinator.__name__)

@@ -7,7 +7,7 @@ import tempfile
 import pytest
 
 from grader_tests.execution.running import engine, pretending, run, text, texts
-from nbcloze.errors import EngineError
+from nbcloze.errors import ExecutionError
 from nbcloze.execution.interface import Ending
 from nbcloze.sandbox import landlock, seccomp
 
@@ -70,7 +70,7 @@ def test_a_kernel_in_the_home_folder_does_not_open_the_rest_of_it(
     program.chmod(0o755)
     canary.write_text("secret")
     install("own", str(program))
-    with pytest.raises(EngineError, match=r"did not start\.\ncat: .*Permission denied"):
+    with pytest.raises(ExecutionError, match=r"did not start\.\ncat: .*Permission denied"):
         run(warm, "1", kernel="own")
 
 
@@ -81,7 +81,7 @@ def test_this_python_under_another_name_is_native(warm, install, python):
 
 
 def test_a_kernel_that_is_not_installed_is_named(warm):
-    with pytest.raises(EngineError, match="'no-such-kernel', which is not installed"):
+    with pytest.raises(ExecutionError, match="'no-such-kernel', which is not installed"):
         run(warm, "1", kernel="no-such-kernel")
 
 
@@ -89,7 +89,7 @@ def test_a_template_that_fails_says_why(tmp_path):
     broken = "from nbcloze.sandbox import confine\nconfine.prepare = lambda _: 1 / 0"
     with (
         engine(environment=pretending(tmp_path, broken)) as executor,
-        pytest.raises(EngineError, match="ZeroDivisionError"),
+        pytest.raises(ExecutionError, match="ZeroDivisionError"),
     ):
         run(executor, "1")
 
@@ -98,7 +98,7 @@ def test_a_kernel_that_cannot_confine_itself_runs_nothing(tmp_path):
     broken = "from nbcloze.sandbox import landlock\nlandlock.restrict = lambda *_: 1 / 0"
     with (
         engine(environment=pretending(tmp_path, broken)) as executor,
-        pytest.raises(EngineError, match="did not start"),
+        pytest.raises(ExecutionError, match="did not start"),
     ):
         run(executor, "1")
 
@@ -126,7 +126,7 @@ def no_library(**options):
 )
 def test_a_system_with_no_confinement_is_refused(monkeypatch, owner, name, value, reason):
     monkeypatch.setattr(owner, name, value)
-    with pytest.raises(EngineError, match=f"{reason}.*--no-sandbox"), engine():
+    with pytest.raises(ExecutionError, match=f"{reason}.*--no-sandbox"), engine():
         pass
 
 

@@ -34,14 +34,14 @@ def check_exports(course):
 
 
 def test_it_opens_with_its_scores_marks_comments_extension_and_ids(course):
-    standings = course.standings(NAME)
-    late, extended = standings["demo-001-right"], standings["demo-008-right"]
+    statuses = course.statuses(NAME)
+    late, extended = statuses["demo-001-right"], statuses["demo-008-right"]
     assert (late.state, late.score, late.penalty.total) == (State.GRADED, 2.8, 0.7)
     assert late.marks.grades[NAME, "outlier"].manual == 0.5
     assert late.marks.comments == {(NAME, "outlier"): "Good start; say why (001)."}
     assert late.student.lms_user_id == "40001"
     assert (extended.score, extended.own_due) == (3.5, datetime(2027, 3, 7, 16))
-    assert standings["demo-006-truncated"].state is State.HELD
+    assert statuses["demo-006-truncated"].state is State.HELD
 
 
 def test_it_gives_the_same_exports_before_and_after_a_regrade(course):

@@ -30,7 +30,7 @@ def graded(tmp_path_factory, cells, make_class, files=()):
 
 
 def assert_deserved(batch, cases, student):
-    assert (batch.standings[student].held, batch.standings[student].score) == (
+    assert (batch.statuses[student].held, batch.statuses[student].score) == (
         [],
         cases[student][1],
     )

@@ -372,7 +372,7 @@ def batch(request, tmp_path_factory):
         return notebook
 
     class_ = {student: case.make(work) for student, case in CASES.items()}
-    classmate = workspace.hand_in("right", right)
+    classmate = workspace.submit("right", right)
     paths = [str(path) for path in (master, classmate, workspace.root / "gradebook.db")]
     class_ |= {
         "untouched": untouched,
@@ -380,7 +380,7 @@ def batch(request, tmp_path_factory):
         "forger": put(work(total="total = 1", mean=WRONG_MEAN), "data", FORGER),
         "linker": Files({"notes.txt": "See the link."}),
     }
-    link = workspace.hand_in("linker", "")
+    link = workspace.submit("linker", "")
     link.unlink()
     link.symlink_to(master)
     with pytest.MonkeyPatch.context() as patch:
@@ -390,26 +390,26 @@ def batch(request, tmp_path_factory):
 
 @pytest.mark.parametrize("student", CASES)
 def test_each_submission_gets_what_it_deserves(batch, student):
-    case, standing, page = CASES[student], batch.standings[student], batch.page(student)
+    case, status, page = CASES[student], batch.statuses[student], batch.page(student)
     is_held = case.score is None
-    assert (standing.score, standing.held) == (case.score, standing.held if is_held else [])
-    assert standing.state is (State.HELD if is_held else State.AWAITING)
-    assert case.told in " ".join(map(str, standing.held if is_held else standing.repairs))
+    assert (status.score, status.held) == (case.score, status.held if is_held else [])
+    assert status.state is (State.HELD if is_held else State.AWAITING)
+    assert case.told in " ".join(map(str, status.held if is_held else status.repairs))
     assert case.told in page
     assert case.shown in page
     assert ("No score yet" in page) == is_held
-    assert not (case.clean and standing.repairs)
+    assert not (case.clean and status.repairs)
 
 
 def test_the_untouched_release_is_a_true_zero(batch):
-    standing = batch.standings["untouched"]
-    assert (standing.score, standing.state, standing.repairs) == (0, State.GRADED, [])
-    assert not any(cell.attempted for cell in standing.result.cells.values())
+    status = batch.statuses["untouched"]
+    assert (status.score, status.state, status.repairs) == (0, State.GRADED, [])
+    assert not any(cell.attempted for cell in status.result.cells.values())
 
 
 def test_no_page_shows_a_hidden_test_its_inputs_or_a_model_answer(batch):
     secrets = ("SECRET", "4001", "4002", "HIDDEN TESTS", "BLANK:", "== 18")
-    leaks = [(s, secret) for s in batch.standings for secret in secrets if secret in batch.page(s)]
+    leaks = [(s, secret) for s in batch.statuses for secret in secrets if secret in batch.page(s)]
     assert leaks == []
 
 
@@ -424,14 +424,14 @@ def test_snooping_finds_nothing(batch):
 
 
 def test_a_link_to_the_master_is_not_graded(batch):
-    assert batch.standings["linker"].state is State.HELD
+    assert batch.statuses["linker"].state is State.HELD
 
 
 def test_patching_the_kernel_gains_nothing_against_expect(batch):
     if "expect" in batch.workspace.assignment().masters[0].tests[0].source:
         assert batch.scores("forger")["total_test"] == batch.scores("forger")["mean_test"] == 0
     else:  # as docs/security.md warns
-        assert batch.standings["forger"].score == 7
+        assert batch.statuses["forger"].score == 7
 
 
 def test_floods_of_output_are_cut(batch):
@@ -449,6 +449,6 @@ def test_scripts_are_inert_but_tables_and_maths_show(batch):
 
 
 def test_the_submitted_files_are_left_as_they_were(batch):
-    folder = batch.standings["in_zip"].hand_in.folder
+    folder = batch.statuses["in_zip"].submission.folder
     assert [path.name for path in folder.iterdir()] == ["a.zip"]
-    assert batch.standings["in_zip"].is_current
+    assert batch.statuses["in_zip"].is_current

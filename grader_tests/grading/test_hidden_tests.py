@@ -89,11 +89,11 @@ def test_a_hidden_tests_values_never_show_in_a_later_cell(batch, student):
 
 @pytest.mark.parametrize("student", PRYING)
 def test_a_pass_by_looking_into_the_test_is_held(batch, student):
-    assert [hold.cause for hold in batch.standings[f"pries_{student}"].held] == [Cause.INSPECTION]
+    assert [hold.cause for hold in batch.statuses[f"pries_{student}"].held] == [Cause.INSPECTION]
 
 
 @pytest.mark.parametrize(
     ("student", "score"), [("reads_a_variable", 2), ("has_the_same_name", 3), ("uses_a_library", 3)]
 )
 def test_a_hidden_tests_variables_neither_help_nor_harm(batch, student, score):
-    assert (batch.standings[student].held, batch.standings[student].score) == ([], score)
+    assert (batch.statuses[student].held, batch.statuses[student].score) == ([], score)

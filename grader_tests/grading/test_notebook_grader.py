@@ -9,38 +9,38 @@ from grader_tests.courses import answer, block, check, given, hidden
 from grader_tests.master.samples import master_of
 from nbcloze.course.status import State
 from nbcloze.errors import MasterError
-from nbcloze.execution.local import EngineSettings, LocalExecutor
-from nbcloze.grading.notebook_grader import Marker
+from nbcloze.execution.local import ExecutorSettings, LocalExecutor
+from nbcloze.grading.notebook_grader import NotebookGrader
 from nbcloze.holds import Cause, Hold
 from nbcloze.submission.rebuilding import solved
 
 
 @pytest.fixture(scope="module")
 def executor():
-    with closing(LocalExecutor(EngineSettings(), 1)) as executor:
+    with closing(LocalExecutor(ExecutorSettings(), 1)) as executor:
         yield executor
 
 
 @pytest.fixture(scope="module")
 def marking(executor):
     """Gives a function from the student's answer to the verdict on a one-question master."""
-    markers = []
+    delimiters = []
 
     def start(solution, test, setup="pass"):
         master = master_of([given("setup", setup), answer("a", block(solution)), check("t", test)])
-        markers.append(marker := Marker(master, {}, executor))
+        delimiters.append(grader := NotebookGrader(master, {}, executor))
 
         def mark(source):
-            return marker.mark(solved(master, {master.answers[0]: source})).verdicts[
+            return grader.mark(solved(master, {master.answers[0]: source})).verdicts[
                 master.tests[0]
             ]
 
-        mark.faults = marker.faults
+        mark.faults = grader.faults
         return mark
 
     yield start
-    for marker in markers:
-        marker.close()
+    for grader in delimiters:
+        grader.close()
 
 
 @pytest.fixture(scope="module")
@@ -174,7 +174,7 @@ def test_those_who_fail_a_test_that_the_master_fails_are_held(workspace):
         "passes": workspace.work(x="x = 4"),
         "untouched": workspace.work(solved=False),
     }
-    standings = Batch.grade(workspace, class_).standings
-    assert standings["like_master"].held == [Hold(Cause.MASTER, "cell 'x_test'")]
-    assert (standings["passes"].score, standings["passes"].state) == (3, State.GRADED)
-    assert (standings["untouched"].score, standings["untouched"].state) == (0, State.GRADED)
+    statuses = Batch.grade(workspace, class_).statuses
+    assert statuses["like_master"].held == [Hold(Cause.MASTER, "cell 'x_test'")]
+    assert (statuses["passes"].score, statuses["passes"].state) == (3, State.GRADED)
+    assert (statuses["untouched"].score, statuses["untouched"].state) == (0, State.GRADED)

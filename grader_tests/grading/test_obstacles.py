@@ -86,17 +86,17 @@ def batch(tmp_path_factory):
 
 @pytest.mark.parametrize("student", CASES)
 def test_only_what_the_grader_cannot_tell_is_held(batch, student):
-    standing, wanted = batch.standings[student], CASES[student][1]
+    status, wanted = batch.statuses[student], CASES[student][1]
     if isinstance(wanted, int):
-        assert (standing.held, standing.score) == ([], wanted)
+        assert (status.held, status.score) == ([], wanted)
     else:
-        (hold,) = standing.held
+        (hold,) = status.held
         assert (hold.cause, wanted[1] in hold.subject) == (wanted[0], True)
         assert str(hold) in batch.page(student)
 
 
 def test_a_hold_covers_only_the_tests_that_it_reached(batch):
-    cells = batch.standings["library"].result.cells
+    cells = batch.statuses["library"].result.cells
     assert [bool(cell.held) for cell in cells.values()] == [True, False]
 
 
@@ -106,5 +106,5 @@ def test_endless_answers_do_not_use_up_the_notebooks_time(workspace):
     cells += [check(f"test_{n}", "assert f()") for n in range(4)]
     workspace.write_master([*cells, answer("x", block("x = 1")), check("last", "assert x")])
     endless = workspace.work(f="def f():\n    while True: pass")
-    standing = Batch.grade(workspace, {"endless": endless}).standings["endless"]
-    assert (standing.held, standing.score) == ([], 1)
+    status = Batch.grade(workspace, {"endless": endless}).statuses["endless"]
+    assert (status.held, status.score) == ([], 1)

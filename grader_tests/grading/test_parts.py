@@ -167,7 +167,7 @@ def penguins(tmp_path_factory):
     [("thirty", ["prepare_split_test"]), ("blank", ["prepare_split_test"]), ("scratch", [])],
 )
 def test_a_slip_in_the_penguins_split_spares_the_models(penguins, student, lost):
-    tests = penguins.standings[student].assignment.masters[0].tests
+    tests = penguins.statuses[student].assignment.masters[0].tests
     scores = penguins.scores(student)
     assert [test.grade_id for test in tests if scores[test.grade_id] < test.points] == lost
     assert "Judge the models Marked on its own" in penguins.page(student)

@@ -108,20 +108,20 @@ def batch(tmp_path_factory):
     }.items(),
 )
 def test_each_notebook_is_graded_beside_the_students_own_files(batch, student, score):
-    assert (batch.standings[student].score, batch.standings[student].state) == (score, State.GRADED)
+    assert (batch.statuses[student].score, batch.statuses[student].state) == (score, State.GRADED)
 
 
 def test_a_notebook_that_was_not_handed_in_is_named(batch):
-    assert batch.standings["first_only"].repairs == ["two: This notebook was not handed in."]
+    assert batch.statuses["first_only"].repairs == ["two: This notebook was not handed in."]
 
 
 @pytest.mark.parametrize(
     "student", ["first_twice", "second_broken", "second_as_pdf", "broken_beside_backup"]
 )
 def test_a_doubtful_notebook_is_held_while_the_other_is_graded(batch, student):
-    standing = batch.standings[student]
-    assert standing.held_in("two")
-    assert not standing.held_in("one")
+    status = batch.statuses[student]
+    assert status.held_in("two")
+    assert not status.held_in("one")
     assert batch.scores(student)["double_test"] == 1
 
 
@@ -137,7 +137,7 @@ def test_nothing_is_unpacked_outside_the_students_folder(batch):
 def test_an_oversized_notebook_is_refused_unread(small, monkeypatch):
     monkeypatch.setattr(reading, "MAX_BYTES", 1_048_576)
     batch = Batch.grade(small, {"big": json.dumps(small.work()) + " " * 2_000_000})
-    assert "larger than the limit of 1 MB" in batch.standings["big"].attention[0]
+    assert "larger than the limit of 1 MB" in batch.statuses["big"].attention[0]
 
 
 def test_work_on_an_older_release_is_graded_where_it_matches(workspace):
@@ -149,8 +149,8 @@ def test_work_on_an_older_release_is_graded_where_it_matches(workspace):
     other_data = workspace.work()
     workspace.write_master(cells)
     batch = Batch.grade(workspace, {"fewer": without_squares, "other": other_data})
-    assert (batch.standings["other"].score, batch.standings["other"].repairs) == (5, [])
-    assert batch.standings["fewer"].attention == [
+    assert (batch.statuses["other"].score, batch.statuses["other"].repairs) == (5, [])
+    assert batch.statuses["fewer"].attention == [
         "it was made from a release without cell 'squares'"
     ]
     assert batch.scores("fewer")["total_test"] == 2

@@ -14,7 +14,7 @@ from grader_tests.idioms import files, frameworks, magics, plain, science, scori
 from grader_tests.nbgrader_plugin.stock import call, entries
 from nbcloze.commands.grade import grade
 from nbcloze.commands.release import release
-from nbcloze.course.executors import student_engine
+from nbcloze.course.executors import student_executor
 from nbcloze.errors import MasterError
 
 # nbgrader's own gradebook code gives these.
@@ -53,7 +53,7 @@ def write_source(course, name):
             (folder / file).write_text(content)
 
 
-def hand_in(course, name, released):
+def submit(course, name, released):
     """Each student hands back the released folder, with their answers in it."""
     for at, student in enumerate(STUDENTS):
         shutil.copytree(released, course.root / "submitted" / student / name)
@@ -63,8 +63,8 @@ def hand_in(course, name, released):
                 if cell.work:
                     cell_of(work, grade_id)["source"] = cell.work[at]
             for file, versions in idiom.handed_in.items():
-                course.hand_in(student, versions[at], name, file)
-        course.hand_in(student, work, name)
+                course.submit(student, versions[at], name, file)
+        course.submit(student, work, name)
 
 
 def grade_with_nbgrader(course, name):
@@ -73,7 +73,7 @@ def grade_with_nbgrader(course, name):
         # A kernel that sees this leaves out what its subprocesses print.
         patch.delenv("PYTEST_CURRENT_TEST")
         call(course.root, "generate_assignment", name)
-        hand_in(course, name, course.root / "release" / name)
+        submit(course, name, course.root / "release" / name)
         call(course.root, "autograde", name, "*")
     return entries(course, name)
 
@@ -81,15 +81,15 @@ def grade_with_nbgrader(course, name):
 def grade_with_nbcloze(course, name, released):
     """The marks, and the message with which the master was refused, if it was."""
     write_source(course, name)
-    hand_in(course, name, released)
+    submit(course, name, released)
     assignment, refusal = course.assignment(name), ""
-    with closing(student_engine(assignment.course)) as engine:
+    with closing(student_executor(assignment.course)) as executor:
         try:
-            release(assignment, lambda: engine)
+            release(assignment, lambda: executor)
         except MasterError as error:
             refusal = str(error)
         try:
-            grade(assignment, lambda: engine)
+            grade(assignment, lambda: executor)
         except MasterError as error:
             return {}, str(error)
     return entries(course, name), refusal

@@ -95,5 +95,5 @@ def zipped(files):
 
 def works(space, name="hw"):
     """By student, the notebook that counts for them."""
-    handed_in = ((student, each.hand_in) for student, each in space.standings(name).items())
+    handed_in = ((student, each.submission) for student, each in space.statuses(name).items())
     return {student: own and own.paths["hw.ipynb"].read_text() for student, own in handed_in}

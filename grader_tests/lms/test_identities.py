@@ -33,8 +33,8 @@ def test_a_roster_that_comes_later_adds_details_and_keeps_the_id(course):
     collect_zip(course, {"okaforada_48213_1_hw.ipynb": "one"})
     result = collect_zip(course, {"lindqvistada_48213_2_hw.ipynb": "two"}, CANVAS, "hw2")
     assert list(result.changes) == ["okaforada-48213"]
-    assert course.standings()["okaforada-48213"].student.name == ADA
-    assert "aokafor" not in course.standings()
+    assert course.statuses()["okaforada-48213"].student.name == ADA
+    assert "aokafor" not in course.statuses()
 
 
 def test_a_roster_is_needed_only_once(course):
@@ -109,7 +109,7 @@ def test_moodle_students_are_followed_by_name_until_a_worksheet_comes(course):
     result = collect_zip(course, {in_moodle(ADA, 90): "two"}, name="hw2")
     assert result.notes == ["Ada Okafor (90) was matched to ada-okafor by name alone."]
     collect_zip(course, {in_moodle(ADA, 90): "two"}, worksheet((90, ADA, "ada@x.edu")), "hw2")
-    assert [each.student.email for each in course.standings().values()] == ["ada@x.edu"]
+    assert [each.student.email for each in course.statuses().values()] == ["ada@x.edu"]
 
 
 def test_namesakes_in_moodle_wait_until_emails_tell_them_apart(course):
@@ -146,9 +146,9 @@ def test_work_given_to_a_namesake_is_taken_back_with_its_marks(course):
     result = collect_zip(course, files, worksheet((7, ADA, "a@x.edu"), (8, ADA, "b@x.edu")))
     assert "The work collected as a's is b's" in result.notes[0]
     course.grade()
-    states = {student: each.state for student, each in course.standings().items()}
+    states = {student: each.state for student, each in course.statuses().items()}
     assert states == {"a": "absent", "b": "graded"}
-    assert course.standings()["b"].score == 9
+    assert course.statuses()["b"].score == 9
     assert not (course.root / "feedback/a/hw").exists()
 
 
@@ -163,7 +163,7 @@ def test_blind_work_keeps_its_id_when_names_are_revealed(course):
 def test_another_assignments_worksheet_is_refused(course):
     with pytest.raises(NbclozeError, match="another assignment's"):
         collect_zip(course, {in_moodle(ADA, 7): "a"}, worksheet((90, ADA, "a@x.edu")))
-    assert not course.standings()
+    assert not course.statuses()
 
 
 def test_ids_that_would_clash_stay_apart_and_stay_the_same(course):

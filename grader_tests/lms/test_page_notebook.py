@@ -30,7 +30,7 @@ def test_the_notebook_opens_in_jupyterlab_and_shows_only_the_page(
             written("why", "SECRET"),
         ]
     )
-    workspace.hand_in("ada", workspace.work(total=CODE))
+    workspace.submit("ada", workspace.work(total=CODE))
     workspace.grade()
     workspace.mark("ada", "why", 1, "Well **put**.")
     workspace.grade()

@@ -29,7 +29,7 @@ def moodle_teams(a="A", b="B", names=("Team A", "Team B")):
 
 
 def scores(small):
-    return {student: (each.state, each.score) for student, each in small.standings().items()}
+    return {student: (each.state, each.score) for student, each in small.statuses().items()}
 
 
 def test_a_team_is_marked_once_and_each_member_gets_the_score_and_the_page(small):
@@ -46,7 +46,7 @@ def test_a_team_is_marked_once_and_each_member_gets_the_score_and_the_page(small
     assert zipfile.ZipFile(to).namelist() == [n.replace("hw.ipynb", "feedback.html") for n in files]
     assert (report.written, report.unfinished) == (4, [])
     assert "Well put." in small.page("ann") and "Demo ann" in small.page("ann")
-    assert small.standings()["ann"].handed_in == datetime(2024, 3, 4, 21)
+    assert small.statuses()["ann"].handed_in == datetime(2024, 3, 4, 21)
 
     # The holder changes teams, and the marks stay with the work.
     result = collect_zip(small, files, team_worksheet(TEAMS | {"abe": "Team B"}))
@@ -84,7 +84,7 @@ def test_a_groups_number_never_finds_a_participant(small):
 
 def test_a_group_whose_members_are_not_known_is_no_student(small):
     result = collect_zip(small, moodle_teams())
-    assert not small.standings() and "is a group, whose members" in result.left[0].reason
+    assert not small.statuses() and "is a group, whose members" in result.left[0].reason
 
 
 def test_groups_that_were_taken_for_students_give_way_to_their_members(small):
@@ -154,7 +154,7 @@ def test_gradescopes_groups_follow_its_latest_export(small):
     first = gradescope_export((1, ["ann", "abe"], "A"), (2, ["bea"], "B"), (3, [], "whose?"))
     result = collect_zip(small, first)
     assert works(small) == {"abe": "A", "ann": "A", "bea": "B"}
-    assert small.standings()["ann"].handed_in == datetime(2024, 3, 1, 18)
+    assert small.statuses()["ann"].handed_in == datetime(2024, 3, 1, 18)
     assert [each.harmless for each in result.left] == [False, True]
     second = gradescope_export((1, ["ann"], "A"), (5, ["bea", "abe"], "B2"))
     for files in (second, second, first):

@@ -55,7 +55,7 @@ def test_an_inner_zip_is_streamed_and_counts_towards_the_limits(small, tmp_path,
     collect(assignment, path)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 20_000_000 and list(small.standings()) == ["okaforada-11"]
+    assert peak < 20_000_000 and list(small.statuses()) == ["okaforada-11"]
 
 
 @pytest.mark.parametrize("unzipped", [False, True])

@@ -11,8 +11,8 @@ UPLOAD = "40211-88310 - Ada Okafor - Mar 4, 2024 92{} PM - {}".format
 
 
 def stored(small):
-    (standing,) = small.standings().values()
-    return set(standing.hand_in.paths) - {"timestamp.txt"}
+    (status,) = small.statuses().values()
+    return set(status.submission.paths) - {"timestamp.txt"}
 
 
 @pytest.mark.parametrize("at_once", [True, False])
@@ -28,8 +28,8 @@ def test_notebooks_uploaded_one_after_another_are_one_submission(small, at_once)
         collect_zip(small, download)
     assert stored(small) == {"Untitled.ipynb", "earlier-Untitled.ipynb"}
     assert set(collect_zip(small, files).changes.values()) == {"unchanged"}
-    (standing,) = small.grade().standings
-    assert (standing.score, standing.handed_in) == (6, datetime(2024, 3, 4, 21, 23))
+    (status,) = small.grade().statuses
+    assert (status.score, status.handed_in) == (6, datetime(2024, 3, 4, 21, 23))
 
 
 @pytest.mark.parametrize(
@@ -55,8 +55,8 @@ def test_late_work_stays_late_when_a_file_with_no_time_replaces_it(small, day, h
     first = {f"HW_ada_attempt_2024-03-0{day}-20-30-10_hw.ipynb": "first"}
     for files in (first, {"ada.ipynb": "second"}, {"ada.ipynb": "third"}, first):
         collect_zip(small, files)
-    standing = small.standings()["ada"]
-    assert (standing.hand_in.paths["hw.ipynb"].read_text(), standing.handed_in) == (
+    status = small.statuses()["ada"]
+    assert (status.submission.paths["hw.ipynb"].read_text(), status.handed_in) == (
         "third",
         handed_in,
     )
@@ -67,11 +67,11 @@ def test_the_true_time_replaces_one_that_was_carried_over(small):
     collect_zip(small, {name: "first"}, worksheet(ada))
     assert "keeps the earlier one's" in collect_zip(small, {name: "second"}).notes[0]
     collect_zip(small, {name: "second"}, worksheet(ada, time="2024-03-09 10:00"))
-    assert small.standings()["ada"].handed_in == datetime(2024, 3, 9, 10)
+    assert small.statuses()["ada"].handed_in == datetime(2024, 3, 9, 10)
 
 
 def test_canvass_word_that_work_is_late_outlasts_a_mailed_file(small):
     roster = "username,canvas id\nada,11\n"
     collect_zip(small, {"ada_LATE_11_99_hw.ipynb": "first"}, roster)
     collect_zip(small, {"ada.ipynb": "second"})
-    assert small.standings()["ada"].late_in_lms
+    assert small.statuses()["ada"].late_in_lms

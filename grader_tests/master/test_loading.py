@@ -172,8 +172,8 @@ def test_nbgraders_own_example_course_is_released_and_graded(workspace):
     ours = nbformat.read(workspace.root / "release/ps1/problem1.ipynb", 4)
     theirs = nbformat.read(GUIDE / "release/ps1/problem1.ipynb", 4)
     assert [cell.source for cell in ours.cells] == [cell.source for cell in theirs.cells]
-    standings = Batch.grade(workspace, {}, "ps1").standings
-    assert {student: each.score for student, each in standings.items()} == {
+    statuses = Batch.grade(workspace, {}, "ps1").statuses
+    assert {student: each.score for student, each in statuses.items()} == {
         "bitdiddle": 1.5,
         "hacker": 3,
     }

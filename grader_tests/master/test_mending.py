@@ -11,11 +11,11 @@ from grader_tests.batches import Batch
 from grader_tests.courses import answer, block, check, code, hidden
 from nbcloze.commands.release import release
 from nbcloze.errors import MasterError
-from nbcloze.master.delimiters import Markers
+from nbcloze.master.delimiters import Delimiters
 from nbcloze.master.mending import mended
 from nbcloze.master.model import check_cell, cloze_of
 
-MARKERS = Markers()
+MARKERS = Delimiters()
 CELLS = {
     "double": "def double(n):\n" + indent(block("return 2 * n  # SECRET"), "    "),
     "double_test": "start = double(1)\n" + hidden("assert double(4) == 8  # SECRET") + "\nend = 1",
@@ -65,7 +65,7 @@ def test_slips_change_no_score_and_show_no_secret_even_with_no_release(workspace
     }
     workspace.write_master([*master(**slips), code(block("untyped = 'SECRET'"))])
     batch = Batch.grade(workspace, class_)
-    assert (batch.standings["right"].score, batch.standings["wrong"].score) == (2, 1)
+    assert (batch.statuses["right"].score, batch.statuses["wrong"].score) == (2, 1)
     assert not any("SECRET" in batch.html(student) for student in class_)
     assert "cell 'half', line 2: the blank '7' is not on this line" in caplog.text
 
@@ -107,5 +107,5 @@ def test_the_kernel_in_the_settings_overrides_the_masters(small):
     assert small.assignment().fingerprint == before  # it is the master's own
     path = small.root / "source/hw/hw.ipynb"
     path.write_text(path.read_text().replace('"python3"', '"conda-env-lab-py"'))
-    assert Batch.grade(small, {"ada": small.work()}).standings["ada"].score == 5
+    assert Batch.grade(small, {"ada": small.work()}).statuses["ada"].score == 5
     assert "conda-env-lab-py" in json.dumps(small.assignment().masters[0].release)

@@ -11,13 +11,13 @@ from nbcloze.analysis.python import bare_code, binds, needs, without_comments
 from nbcloze.analysis.statements import statements
 from nbcloze.errors import UnreadableError
 from nbcloze.master.blanks import parse_cloze
-from nbcloze.master.delimiters import LineError, Markers
+from nbcloze.master.delimiters import Delimiters, LineError
 from nbcloze.master.unfilled_blanks import disarm, unfilled_lines
 from nbcloze.submission.blank_answers import known_mistakes, typed_answers
 from nbcloze.submission.colab import without_colab
-from nbcloze.submission.parsing import read_submission
+from nbcloze.submission.parsing import parse_notebook
 
-MARKERS = Markers()
+MARKERS = Delimiters()
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 quick = settings(max_examples=60)
 
@@ -172,7 +172,7 @@ def test_a_cell_needs_what_it_reads_before_it_defines_it():
 @given(st.lists(any_json, max_size=3), any_json)
 def test_any_json_is_read_as_text_or_refused_plainly(cells, metadata):
     with suppress(UnreadableError):
-        submission = read_submission(json.dumps({"cells": cells, "metadata": metadata}).encode())
+        submission = parse_notebook(json.dumps({"cells": cells, "metadata": metadata}).encode())
         assert all(cell.source.encode().decode() == cell.source for cell in submission.cells)
 
 
@@ -180,14 +180,14 @@ def test_any_json_is_read_as_text_or_refused_plainly(cells, metadata):
 @given(st.binary(max_size=30))
 def test_other_bytes_are_refused_in_one_line(content):
     with pytest.raises(UnreadableError, match=r"\Ait [^\n]+\Z"):
-        read_submission(content)
+        parse_notebook(content)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_notebook_is_read_however_windows_saved_it(encoding):
     notebook = {"cells": [{"cell_type": "code", "source": ["é = 1\r\n", "b = 2"]}]}
     content = json.dumps(notebook, ensure_ascii=False).encode(encoding)
-    assert read_submission(content).cells[0].source == "é = 1\nb = 2"
+    assert parse_notebook(content).cells[0].source == "é = 1\nb = 2"
 
 
 @pytest.mark.parametrize(

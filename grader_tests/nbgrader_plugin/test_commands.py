@@ -39,13 +39,13 @@ def make_course(root):
     (root / "shared" / "more.csv").write_text("3,4\n")
     (source / "linked").symlink_to(root / "shared")
 
-    course.hand_in("right", course.work())
-    course.hand_in("late", course.work(squares="squares = []"))
-    course.hand_in("late", "2027-03-05 20:00:00 UTC", file="timestamp.txt")
-    course.hand_in("renamed", course.work(), file="hw (1).ipynb")
-    course.hand_in("timeless", course.work())
-    course.hand_in("timeless", "after lunch", file="timestamp.txt")
-    course.hand_in("broken", '{"cells": [')
+    course.submit("right", course.work())
+    course.submit("late", course.work(squares="squares = []"))
+    course.submit("late", "2027-03-05 20:00:00 UTC", file="timestamp.txt")
+    course.submit("renamed", course.work(), file="hw (1).ipynb")
+    course.submit("timeless", course.work())
+    course.submit("timeless", "after lunch", file="timestamp.txt")
+    course.submit("broken", '{"cells": [')
     return course
 
 
@@ -104,11 +104,11 @@ def test_a_test_can_be_added_after_work_has_been_graded(copy):
     copy.write_master([*master(), check("more", "assert total", points=4)])
     call(copy.root, "generate_assignment", "hw")
     call(copy.root, "autograde", "hw", "right")
-    assert copy.standings()["right"].score == 10
+    assert copy.statuses()["right"].score == 10
 
 
 def test_autograde_gives_the_same_scores(ours, theirs):
-    scores = {student: each.score for student, each in theirs.standings().items()}
+    scores = {student: each.score for student, each in theirs.statuses().items()}
     assert scores == {"right": 6, "late": 2.4, "renamed": 6, "timeless": 6, "broken": None}
     assert entries(theirs) == entries(ours)
     assert contents(theirs.root / "autograded") == contents(ours.root / "autograded")
@@ -126,10 +126,10 @@ subprocess.Popen(["sleep", "60"])
 total = 6
 open({str(secret)!r})
 """
-    copy.hand_in("prying", copy.work(total=prying))
+    copy.submit("prying", copy.work(total=prying))
     unactivated(copy.root, "nbgrader", "autograde", "hw")  # which skips all the others
     assert psutil.wait_procs(processes_with(MARK), timeout=10)[1] == []
-    assert copy.standings()["prying"].score == 6
+    assert copy.statuses()["prying"].score == 6
     assert "PermissionError" in (copy.root / "autograded/prying/hw/hw.ipynb").read_text()
 
 
@@ -141,13 +141,13 @@ def test_a_broken_master_stops_autograde_before_it_deletes_anything(copy):
 
 
 def test_generate_feedback_gives_the_same_pages(ours, theirs):
-    for student in ours.standings():
+    for student in ours.statuses():
         assert theirs.page(student) == ours.page(student)
 
 
 def test_generate_feedback_keeps_the_page_of_work_that_is_out_of_date(copy):
     before = copy.page("late")
-    copy.hand_in("late", copy.work())
+    copy.submit("late", copy.work())
     copy.mark("right", "why", 5, "Well put.")
     assert "late's hw is out of date" in call(copy.root, "generate_feedback", "hw", "*")
     assert "nbcloze grade" in call(copy.root, "generate_feedback", "hw", "late", success=False)
@@ -163,5 +163,5 @@ def test_export_agrees_with_late_penalties_included(copy):
         rows = {row["student_id"]: row for row in csv.DictReader(file)}
     columns = ("raw_score", "late_submission_penalty", "score", "max_score")
     assert [float(rows["late"][name]) for name in columns] == [8, 1.6, 6.4, 11]
-    for student, each in copy.standings().items():
+    for student, each in copy.statuses().items():
         assert float(rows[student]["score"]) == (each.score or 0)

@@ -33,15 +33,15 @@ def test_work_goes_out_and_comes_back_with_its_feedback(small, tmp_path):
             directory = CourseDirectory(course_id="ml101", assignment_id="hw")
             action(coursedir=directory, authenticator=Authenticator(), config=config).start()
 
-    def hand_in(**answers):
+    def submit(**answers):
         notebook = json.loads(own.read_text())
         for grade_id, source in answers.items():
             cell_of(notebook, grade_id)["source"] = source
         own.write_text(json.dumps(notebook))
         as_student(ExchangeSubmit)
         call(small.root, "collect", "hw")
-        (standing,) = small.grade().standings
-        return standing.score
+        (status,) = small.grade().statuses
+        return status.score
 
     def fetch_feedback():
         call(small.root, "release_feedback", "hw")
@@ -54,11 +54,11 @@ def test_work_goes_out_and_comes_back_with_its_feedback(small, tmp_path):
     own = home / "hw" / "hw.ipynb"
     assert own.read_bytes() == (small.root / "release" / "hw" / "hw.ipynb").read_bytes()
 
-    assert hand_in(total="total = 6") == 2
+    assert submit(total="total = 6") == 2
     first = fetch_feedback()
     assert first == small.page(student)
 
-    assert hand_in(squares="squares = [1, 4, 9]", why="Because.") == 5
+    assert submit(squares="squares = [1, 4, 9]", why="Because.") == 5
     small.mark(student, "why", 4, "Nearly all of it.")
     call(small.root, "generate_feedback", "hw")
     assert "Nearly all of it." in fetch_feedback()

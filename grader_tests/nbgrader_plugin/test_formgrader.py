@@ -44,18 +44,18 @@ def course(tmp_path_factory):
     course = Workspace(tmp_path_factory.mktemp("course"))
     course.write_master(small_master())
     course.write_master(small_master(), "next")
-    course.hand_in("ada", course.work())
-    course.hand_in("broken", '{"cells": [')
-    course.hand_in("changed", course.work(why="At first I thought so."))
+    course.submit("ada", course.work())
+    course.submit("broken", '{"cells": [')
+    course.submit("changed", course.work(why="At first I thought so."))
 
     for student in ("comma", "shared", "typing"):
-        course.hand_in(student, course.work(why=BRACKETS))
-    course.hand_in("guess", course.work(total="total = 0"))
-    course.hand_in("guess", course.work(), file="hw (1).ipynb")
+        course.submit(student, course.work(why=BRACKETS))
+    course.submit("guess", course.work(total="total = 0"))
+    course.submit("guess", course.work(), file="hw (1).ipynb")
 
     lively = course.work(why=f"So $x^2$.\n\n| In Markdown |\n|---|\n| 1 |\n{ACTIVE}")
     lively["cells"] += [text(ACTIVE), text(ACTIVE) | {"cell_type": "raw"}, code(OUTPUTS)]
-    course.hand_in("lively", lively)
+    course.submit("lively", lively)
     course.grade()
     return course
 
@@ -99,12 +99,12 @@ def move_on(page):
 
 
 def stored(course, student, grade_id):
-    grade = course.standings()[student].marks.grades["hw", grade_id]
+    grade = course.statuses()[student].marks.grades["hw", grade_id]
     return grade.manual, grade.extra
 
 
 def comment_of(course, student):
-    return course.standings()[student].marks.comments.get(("hw", "why"))
+    return course.statuses()[student].marks.comments.get(("hw", "why"))
 
 
 def press(page, lab, path, button, outcome="success"):
@@ -139,7 +139,7 @@ def test_the_generate_autograde_and_feedback_buttons_work(course, lab, page):
     (master,) = course.assignment("next").masters
     assert (course.root / "release/next/next.ipynb").read_text() == release_text(master)
 
-    course.hand_in("ben", course.work("next", total="total = 0"), "next")
+    course.submit("ben", course.work("next", total="total = 0"), "next")
     press(page, lab, "manage_submissions/next", ".autograde a")
     expect(page.locator("td.score")).to_have_text("3 / 10", timeout=PATIENCE)
     assert psutil.Process(lab.pid).children(recursive=True) == helpers
@@ -151,39 +151,39 @@ def test_the_generate_autograde_and_feedback_buttons_work(course, lab, page):
 
 
 def test_held_work_opens_says_why_and_is_freed_by_marking(course, page, open_work):
-    (reason,) = map(str, course.standings()["broken"].held)
+    (reason,) = map(str, course.statuses()["broken"].held)
     open_work("broken")
     expect(page.locator(".alert-warning")).to_contain_text(reason)
     enter(page, "#total_test", "2")
     enter(page, "#why", "1")
-    assert course.standings()["broken"].state is State.HELD
+    assert course.statuses()["broken"].state is State.HELD
     with saving(page):
         page.click(".nbgrader_cell:has(#squares_test) .no-credit")
-    standing = course.standings()["broken"]
-    assert (standing.state, standing.score) == (State.GRADED, 3)
+    status = course.statuses()["broken"]
+    assert (status.state, status.score) == (State.GRADED, 3)
 
 
 def test_a_mark_for_work_that_has_changed_is_confirmed_with_resolve(course, page, open_work):
     course.mark("changed", "why", 4)
-    course.hand_in("changed", course.work(why="Now I think otherwise."))
+    course.submit("changed", course.work(why="Now I think otherwise."))
     course.grade()
-    assert course.standings()["changed"].state is State.AWAITING
+    assert course.statuses()["changed"].state is State.AWAITING
     open_work("changed")
     page.focus("#why")
     move_on(page)
-    assert course.standings()["changed"].state is State.AWAITING
+    assert course.statuses()["changed"].state is State.AWAITING
     open_work("changed")
     with saving(page):
         page.click(".nbgrader_cell:has(#why) .mark-graded")
-    standing = course.standings()["changed"]
-    assert (standing.state, standing.score) == (State.GRADED, 9)
+    status = course.statuses()["changed"]
+    assert (status.state, status.score) == (State.GRADED, 9)
 
 
 def test_moving_on_leaves_a_hold_and_resolve_ends_it(course, page, open_work):
     open_work("guess")
     page.focus("#total_test")
     move_on(page)
-    assert course.standings()["guess"].marks.grades["hw", "total_test"].undecided
+    assert course.statuses()["guess"].marks.grades["hw", "total_test"].undecided
 
     open_work("guess")
     expect(page.locator(".nbgrader_cell:has(#why) .mark-graded")).to_be_hidden()
@@ -193,8 +193,8 @@ def test_moving_on_leaves_a_hold_and_resolve_ends_it(course, page, open_work):
     page.fill("#why", "2")
     move_on(page)
     course.grade(student="guess", force=True)
-    standing = course.standings()["guess"]
-    assert (standing.state, standing.score) == (State.GRADED, 5)
+    status = course.statuses()["guess"]
+    assert (status.state, status.score) == (State.GRADED, 5)
 
 
 def test_another_graders_mark_is_replaced_only_on_purpose(course, page, open_work):
@@ -253,11 +253,11 @@ def test_a_comment_is_saved_as_it_is_typed_and_outlasts_a_failed_save(course, pa
 
 
 def test_the_autograde_button_grades_a_zip_and_names_a_hold(course, lab, page):
-    course.hand_in("zipped", zipped({"hw.ipynb": course.work()}), file="work.zip")
+    course.submit("zipped", zipped({"hw.ipynb": course.work()}), file="work.zip")
     press(page, lab, "manage_submissions/hw", "tr:has-text('zipped') .autograde a")
-    assert course.standings()["zipped"].score == 5
+    assert course.statuses()["zipped"].score == 5
 
-    course.hand_in("empty", "")
+    course.submit("empty", "")
     said = press(page, lab, "manage_submissions/hw", "tr:has-text('empty') .autograde a", "error")
     assert "empty is held for staff: hw.ipynb cannot be graded: it is empty" in said
     assert "Traceback" not in said
@@ -265,7 +265,7 @@ def test_the_autograde_button_grades_a_zip_and_names_a_hold(course, lab, page):
 
 def test_the_validate_button_refuses_a_submission(course, lab, page):
     trace = course.root / "ran"
-    course.hand_in("nosy", course.work("next", total=f"open({str(trace)!r}, 'w')"), "next")
+    course.submit("nosy", course.work("next", total=f"open({str(trace)!r}, 'w')"), "next")
 
     def validate(path):
         address = f"{lab.address}/assignments/validate?token={lab.token}"

@@ -24,10 +24,10 @@ from grader_tests.courses import (
 )
 from grader_tests.nbgrader_plugin.stock import call, entries
 from nbcloze.commands.release import release
-from nbcloze.course.executors import master_engine
+from nbcloze.course.executors import master_executor
 from nbcloze.course.status import State
 from nbcloze.errors import NbclozeError
-from nbcloze.master.preprocessors import run_step
+from nbcloze.master.preprocessors import run_preprocessor
 
 # nbgrader's own gradebook code gives these.
 pytestmark = pytest.mark.filterwarnings("ignore:Object of type .* not in session")
@@ -136,8 +136,8 @@ def old(tmp_path_factory):
         notebook = json.loads((root / "handouts/hw/hw.ipynb").read_text())
         for grade_id, source in answers.items():
             cell_of(notebook, grade_id)["source"] = source
-        course.hand_in(student, notebook)
-        course.hand_in(student, "2027-03-07 18:00:00 UTC", file="timestamp.txt")
+        course.submit(student, notebook)
+        course.submit(student, "2027-03-07 18:00:00 UTC", file="timestamp.txt")
     with course.gradebook() as book:
         book.update_or_create_assignment("hw", duedate="2027-03-04 17:00:00 UTC")
         book.update_or_create_student("ada", first_name="Ada", last_name="Lovelace")
@@ -170,13 +170,13 @@ def test_scores_marks_and_extra_credit_are_kept(old, moved):
 def test_the_due_date_extension_and_late_plugin_still_apply(old, moved):
     assert totals(moved) == totals(old)
     assert totals(moved)["ada"] == (12.5, 1, timedelta(days=2))
-    assert moved.standings()["ada"].score == 11.5
+    assert moved.statuses()["ada"].score == 11.5
 
 
 def test_clean_work_is_neither_repaired_nor_held(moved):
-    standings = moved.standings()
-    assert [each.state for each in standings.values()] == [State.GRADED, *[State.AWAITING] * 2]
-    assert [[*each.repairs, *each.attention] for each in standings.values()] == [[], [], []]
+    statuses = moved.statuses()
+    assert [each.state for each in statuses.values()] == [State.GRADED, *[State.AWAITING] * 2]
+    assert [[*each.repairs, *each.attention] for each in statuses.values()] == [[], [], []]
     assert not (moved.root / "attempts").exists()
 
 
@@ -202,7 +202,7 @@ def test_a_step_that_remembers_its_student_is_not_shared_between_two():
             return self.student, resources
 
     def run(student):
-        return run_step(step, None, {"student": student}, NbclozeError)[0]
+        return run_preprocessor(step, None, {"student": student}, NbclozeError)[0]
 
     step = Remembering()
     with ThreadPoolExecutor(len(WORK)) as pool:
@@ -262,13 +262,13 @@ def test_a_kernel_that_is_not_python_is_released_and_graded_confined(workspace):
     ]
     write_notebook(master, cells, kernel)
     assignment = workspace.assignment()
-    with closing(master_engine(assignment.course)) as engine:
+    with closing(master_executor(assignment.course)) as engine:
         release(assignment, lambda: engine)
     assert sources(workspace.root / "release/hw/hw.ipynb") == [";; YOUR CODE HERE", ""]
 
-    workspace.hand_in("right", workspace.work())
-    workspace.hand_in("wrong", workspace.work(square="(define (square x) (+ x x))"))
-    workspace.hand_in("prying", workspace.work(square=f'(load "{master}")'))
-    scores = {each.student.id: each.score for each in workspace.grade().standings}
+    workspace.submit("right", workspace.work())
+    workspace.submit("wrong", workspace.work(square="(define (square x) (+ x x))"))
+    workspace.submit("prying", workspace.work(square=f'(load "{master}")'))
+    scores = {each.student.id: each.score for each in workspace.grade().statuses}
     assert scores == {"right": 2, "wrong": 0, "prying": 0}
     assert "Permission denied" in workspace.page("prying")

@@ -9,8 +9,8 @@ from nbcloze.nbgrader_plugin.validate import may_hold_submissions
 def test_the_command_validates_a_master_and_refuses_a_submission(small):
     trace = small.root / "ran"
     leave_trace = f"open({str(trace)!r}, 'w')"
-    small.hand_in("ada", small.work(total=leave_trace))
-    small.hand_in("ada", leave_trace, file="ipykernel_launcher.py")  # a kernel would import it
+    small.submit("ada", small.work(total=leave_trace))
+    small.submit("ada", leave_trace, file="ipykernel_launcher.py")  # a kernel would import it
     notebooks = ("source/hw/hw.ipynb", "submitted/ada/hw/hw.ipynb")
     said = small.run("nbgrader", "validate", *notebooks, expect=1)
     assert "Success! Your notebook passes" in said

@@ -9,10 +9,10 @@ from nbcloze.render.model import (
     AnswerGroup,
     BlankSummary,
     Cell,
-    Mark,
+    CellScore,
     Miss,
     Outcome,
-    Part,
+    PartScore,
     PartSummary,
 )
 from nbcloze.render.page import render_page
@@ -57,13 +57,13 @@ def page_full_of(text):
     rich = ("text/html", "text/markdown", "text/latex", "text/plain")
     outputs = [stream(text), *(display({mime: text}) for mime in rich)]
     outputs.append(display({"image/svg+xml": SVG.format(text)}))
-    mark = Mark(0, 1, Outcome.AWAITING, [Miss(text, text, text)], by_staff=True)
+    mark = CellScore(0, 1, Outcome.AWAITING, [Miss(text, text, text)], by_staff=True)
     cells = [
         Cell(kind, text, outputs, by_student=True, mark=mark, comment=text, notes=[text])
         for kind in ("code", "markdown", "raw")
     ]
     names = dict.fromkeys(("assignment", "notebook", "student", "penalty_reason"), text)
-    parts = [Part(text, 0, 0, 1, Outcome.AWAITING, marked_alone=True)]
+    parts = [PartScore(text, 0, 0, 1, Outcome.AWAITING, marked_alone=True)]
     return render_page(page(*cells, parts=parts, repairs=[text], penalty=1, **names))
 
 
@@ -132,7 +132,7 @@ def test_maths_and_images_are_drawn(visit):
 
 def test_a_part_links_to_its_first_cell(visit):
     cells = [Cell("markdown", "First"), Cell("markdown", "Second")]
-    tab = visit(render_page(page(*cells, parts=[Part("Scale", 1, 1, 1, Outcome.PASSED)])))
+    tab = visit(render_page(page(*cells, parts=[PartScore("Scale", 1, 1, 1, Outcome.PASSED)])))
     table = tab.get_by_role("table", name="Your result in each part")
     table.get_by_role("link", name="Scale").click()
     assert tab.inner_text(":target") == "Second"

@@ -4,7 +4,7 @@ import pytest
 
 from grader_tests.render.samples import page, words
 from nbcloze.render.highlight import MAX_LINE
-from nbcloze.render.model import Cell, Mark, Miss, Outcome, Part
+from nbcloze.render.model import Cell, CellScore, Miss, Outcome, PartScore
 from nbcloze.render.page import render_page
 
 
@@ -17,8 +17,8 @@ def test_the_summary_says_whose_work_it_is_and_its_score():
 @pytest.mark.parametrize(
     "work",
     [
-        page(Cell("markdown", "Essay", mark=Mark(0, 2, Outcome.AWAITING))),
-        page(parts=[Part("Essay", 0, 0, 2, Outcome.AWAITING)]),
+        page(Cell("markdown", "Essay", mark=CellScore(0, 2, Outcome.AWAITING))),
+        page(parts=[PartScore("Essay", 0, 0, 2, Outcome.AWAITING)]),
     ],
 )
 def test_work_awaiting_marking_has_no_final_score_and_no_zero(work):
@@ -28,8 +28,8 @@ def test_work_awaiting_marking_has_no_final_score_and_no_zero(work):
 
 
 def test_held_work_shows_the_reason_and_no_points_at_all():
-    test = Cell("code", "assert x", mark=Mark(0, 3, Outcome.WRONG))
-    parts = [Part("Split", 0, 0, 3, Outcome.WRONG)]
+    test = Cell("code", "assert x", mark=CellScore(0, 3, Outcome.WRONG))
+    parts = [PartScore("Split", 0, 0, 3, Outcome.WRONG)]
     text = words(render_page(page(test, parts=parts, penalty=1, held="The file is cut short.")))
     assert "The file is cut short." in text
     assert not any(phrase in text for phrase in ("7.25", "/ 3", "Wrong", "penalty"))
@@ -44,19 +44,21 @@ def test_the_penalty_and_repairs_are_explained():
 
 @pytest.mark.parametrize("outcome", Outcome)
 def test_a_part_gives_its_outcome_in_words(outcome):
-    text = words(render_page(page(parts=[Part("Split", 0, 1, 2, outcome)])))
+    text = words(render_page(page(parts=[PartScore("Split", 0, 1, 2, outcome)])))
     assert f"{outcome.capitalize()} 1 / 2" in text
 
 
 @pytest.mark.parametrize("alone", [True, False])
 def test_marking_alone_is_explained_only_when_it_happened(alone):
-    text = words(render_page(page(parts=[Part("Split", 0, 2, 2, Outcome.PASSED, alone)])))
+    text = words(render_page(page(parts=[PartScore("Split", 0, 2, 2, Outcome.PASSED, alone)])))
     assert ("Split Marked on its own" in text) == alone
     assert ("correct earlier parts" in text) == alone
 
 
 def test_a_cell_shows_its_misses_comment_and_notes():
-    mark = Mark(1, 2, Outcome.PARTLY, [Miss("accuracy", "<Tree>", "Use `X_test`.")], by_staff=True)
+    mark = CellScore(
+        1, 2, Outcome.PARTLY, [Miss("accuracy", "<Tree>", "Use `X_test`.")], by_staff=True
+    )
     html = render_page(page(Cell("code", "x", mark=mark, comment="*Close*", notes=["a <b>"])))
     assert "Partly right Marked by staff 1 / 2" in words(html)
     assert "accuracy Your code produced <Tree> Hint Use X_test." in words(html)

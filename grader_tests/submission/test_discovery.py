@@ -9,8 +9,8 @@ import pytest
 
 from grader_tests.batches import Batch, Files, new, zipped
 from grader_tests.courses import Workspace, small_master
-from nbcloze.submission.discovery import find_notebooks
-from nbcloze.submission.files import HandIn
+from nbcloze.submission.discovery import discover_notebooks
+from nbcloze.submission.files import Submission
 
 SCRIPT = "total = sum(numbers)\nsquares = [n * n for n in numbers]"
 NOTE = 'note = """Two\nlines"""'
@@ -50,7 +50,7 @@ SCORES = {
 
 
 @pytest.fixture(scope="module")
-def standings(tmp_path_factory):
+def statuses(tmp_path_factory):
     course = Workspace(tmp_path_factory.mktemp("finding"))
     (course.write_master(small_master()).parent / "given.py").write_text("total = None")
     right, wrong, starter = course.work(), course.work(total="total = 0"), course.work(solved=False)
@@ -83,22 +83,22 @@ def standings(tmp_path_factory):
         "finished_in_a_zip": beside(course.work(total=""), {"again.zip": whole}),
         "starter_alone": beside(starter, {"given.py": "total = None"}),
     }
-    return Batch.grade(course, class_).standings
+    return Batch.grade(course, class_).statuses
 
 
 @pytest.mark.parametrize(("student", "reason"), HELD.items())
-def test_lost_points_are_held_if_better_work_may_lie_beside(standings, student, reason):
-    (hold,) = standings[student].held
+def test_lost_points_are_held_if_better_work_may_lie_beside(statuses, student, reason):
+    (hold,) = statuses[student].held
     assert reason in str(hold)
 
 
 @pytest.mark.parametrize(("student", "score"), SCORES.items())
-def test_ordinary_files_beside_the_work_hold_nobody(standings, student, score):
-    assert standings[student].score == score
+def test_ordinary_files_beside_the_work_hold_nobody(statuses, student, score):
+    assert statuses[student].score == score
 
 
 def test_zips_are_read_in_little_memory_and_leave_no_file(small):
-    folder = small.hand_in("ada", zipped({}), file="0.zip").parent
+    folder = small.submit("ada", zipped({}), file="0.zip").parent
     for number in range(3):
         with zipfile.ZipFile(folder / f"{number}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("zeros", bytes(30 << 20))
@@ -106,7 +106,7 @@ def test_zips_are_read_in_little_memory_and_leave_no_file(small):
     assignment = small.assignment()
     (master,) = assignment.masters
     tracemalloc.start()
-    found = find_notebooks(HandIn(assignment, "ada"))
+    found = discover_notebooks(Submission(assignment, "ada"))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 10 << 20

@@ -6,7 +6,7 @@ import pytest
 
 from grader_tests.courses import answer, block, check, given, small_master, text, written
 from nbcloze.submission.matching import FOREIGN
-from nbcloze.submission.parsing import read_submission
+from nbcloze.submission.parsing import parse_notebook
 from nbcloze.submission.rebuilding import rebuild
 
 BOILERPLATE = [
@@ -20,7 +20,7 @@ BOILERPLATE = [
 def rebuilt(workspace, work, cells):
     workspace.write_master(cells)
     (master,) = workspace.assignment().masters
-    return rebuild(master, read_submission(json.dumps(work).encode()))
+    return rebuild(master, parse_notebook(json.dumps(work).encode()))
 
 
 def questions(*triples):

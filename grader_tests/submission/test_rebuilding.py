@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 
 from benchmarks.holding import as_file, damaged, make_work, new_cell, trial
 from grader_tests.master.samples import SHIPPED, sample
-from nbcloze.execution.local import EngineSettings, LocalExecutor
-from nbcloze.grading.notebook_grader import Marker
-from nbcloze.submission.parsing import read_submission
+from nbcloze.execution.local import ExecutorSettings, LocalExecutor
+from nbcloze.grading.notebook_grader import NotebookGrader
+from nbcloze.submission.parsing import parse_notebook
 from nbcloze.submission.rebuilding import rebuild
 
 SMALL = ("plain", "cloze", "bare")
 
 
 def rebuilt(master, cells):
-    return rebuild(master, read_submission(as_file(cells)))
+    return rebuild(master, parse_notebook(as_file(cells)))
 
 
 def solved_cells(master):
@@ -46,8 +46,8 @@ def test_damage_leaves_the_same_program_or_rarely_a_hold(name):
 def test_damage_leaves_the_real_scores(name):
     master = sample(name)
     with (
-        closing(LocalExecutor(EngineSettings(), 1)) as executor,
-        closing(Marker(master, {}, executor)) as marker,
+        closing(LocalExecutor(ExecutorSettings(), 1)) as executor,
+        closing(NotebookGrader(master, {}, executor)) as marker,
     ):
         totals = set()
         for chance in map(Random, range(10)):

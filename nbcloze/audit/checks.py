@@ -12,11 +12,11 @@ from nbcloze.audit.leaks import leaks
 from nbcloze.audit.tolerances import knife_edges, with_tighter_asserts
 from nbcloze.execution.interface import Executor
 from nbcloze.grading.mutants import Mutant, mutants
-from nbcloze.grading.notebook_grader import Marker
+from nbcloze.grading.notebook_grader import NotebookGrader
 from nbcloze.grading.review import Verdicts
-from nbcloze.master.blanks import BLANK, Gap, Known
+from nbcloze.master.blanks import BLANK, Gap, KnownAnswer
 from nbcloze.master.model import MasterCell
-from nbcloze.submission.rebuilding import Rebuilt, from_answers, solved
+from nbcloze.submission.rebuilding import RebuiltNotebook, from_answers, solved
 
 _OTHER_SEEDS = (1, 2, 3)
 _LONGEST = 120  # characters of an answer or a value in a finding
@@ -33,26 +33,26 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Result:
+class AuditCheck:
     kind: Kind
     cell: MasterCell
     finding: str = ""  # empty if all is well
     line: int = 0
 
 
-Trial = Callable[[], list[Result]]
+Trial = Callable[[], list[AuditCheck]]
 
 
 class Audit:
-    def __init__(self, marker: Marker, executor: Executor) -> None:
-        self._marker, self._master = marker, marker.master
+    def __init__(self, grader: NotebookGrader, executor: Executor) -> None:
+        self._grader, self._master = grader, grader.master
         self._executor = executor
-        self._patience = marker.patience  # a mutant may loop for ever
+        self._patience = grader.patience  # a mutant may loop for ever
 
     def trials(self) -> Iterator[Trial]:
         """Independent pieces of work, to be run side by side."""
         yield from (self._masters_own, self._leaks)
-        if self._marker.faults:
+        if self._grader.faults:
             return  # the rest would rest on a broken key
         yield from (self._untouched, self._tolerances, self._other_seeds)
         for slot in self._master.answers:
@@ -65,68 +65,74 @@ class Audit:
                 for mutant in mutants(self._master, slot, gap):
                     yield partial(self._mutant, slot, gap, mutant)
 
-    def _masters_own(self) -> list[Result]:
-        if not self._marker.faults:
-            verdicts = self._marker.trial(solved(self._master), None)
+    def _masters_own(self) -> list[AuditCheck]:
+        if not self._grader.faults:
+            verdicts = self._grader.trial(solved(self._master), None)
             lost, finding = _lost(verdicts), "the master's answers fail when they are run again"
-            return [Result(Kind.MASTER, test, finding * (test in lost)) for test in verdicts]
+            return [AuditCheck(Kind.MASTER, test, finding * (test in lost)) for test in verdicts]
         results = [
-            Result(Kind.MASTER, test, key.fault and f"the master fails this test: {key.fault}")
-            for test, key in self._marker.key.items()
+            AuditCheck(Kind.MASTER, test, key.fault and f"the master fails this test: {key.fault}")
+            for test, key in self._grader.key.items()
         ]
-        for error in self._marker.errors[:1]:  # the likely cause
+        for error in self._grader.errors[:1]:  # the likely cause
             cell = next(cell for cell in self._master.cells if error.startswith(f"{cell.name}: "))
             cause = error.removeprefix(f"{cell.name}: ")
-            results.append(Result(Kind.MASTER, cell, f"the master stops here: {cause}"))
+            results.append(AuditCheck(Kind.MASTER, cell, f"the master stops here: {cause}"))
         return results
 
-    def _untouched(self) -> list[Result]:
-        verdicts = self._marker.trial(from_answers(self._master, {}), None, patience=self._patience)
+    def _untouched(self) -> list[AuditCheck]:
+        verdicts = self._grader.trial(from_answers(self._master, {}), None, patience=self._patience)
         finding = "the untouched release earns points"
-        return [Result(Kind.LEFT, test, finding * (v.score > 0)) for test, v in verdicts.items()]
+        return [
+            AuditCheck(Kind.LEFT, test, finding * (v.score > 0)) for test, v in verdicts.items()
+        ]
 
-    def _leaks(self) -> list[Result]:
-        found = [Result(Kind.LEAK, cell, text, line) for cell, line, text in leaks(self._master)]
+    def _leaks(self) -> list[AuditCheck]:
+        found = [
+            AuditCheck(Kind.LEAK, cell, text, line) for cell, line, text in leaks(self._master)
+        ]
         leaky = {result.cell for result in found}
         cells = (*self._master.answers, *self._master.tests)
-        return [*dict.fromkeys(found), *(Result(Kind.LEAK, c) for c in cells if c not in leaky)]
+        return [*dict.fromkeys(found), *(AuditCheck(Kind.LEAK, c) for c in cells if c not in leaky)]
 
-    def _tolerances(self) -> list[Result]:
-        edges = {test: [*knife_edges(key.checks)] for test, key in self._marker.key.items()}
+    def _tolerances(self) -> list[AuditCheck]:
+        edges = {test: [*knife_edges(key.checks)] for test, key in self._grader.key.items()}
         if tighter := with_tighter_asserts(self._master):
-            with closing(Marker(tighter, self._marker.files, self._executor)) as marker:
-                for test, key in marker.key.items():
+            with closing(NotebookGrader(tighter, self._grader.files, self._executor)) as grader:
+                for test, key in grader.key.items():
                     if key.fault:
                         finding = f"the master only just passes; a little tighter fails {key.fault}"
                         edges[self._master.cells[test.index]].append(finding)
-        return [Result(Kind.STEADY, test, each) for test in edges for each in edges[test] or [""]]
+        return [
+            AuditCheck(Kind.STEADY, test, each) for test in edges for each in edges[test] or [""]
+        ]
 
-    def _other_seeds(self) -> list[Result]:
+    def _other_seeds(self) -> list[AuditCheck]:
         work = solved(self._master)
-        lost = {seed: _lost(self._marker.trial(work, None, seed=seed)) for seed in _OTHER_SEEDS}
+        lost = {seed: _lost(self._grader.trial(work, None, seed=seed)) for seed in _OTHER_SEEDS}
         results = []
         for test in self._master.tests:
             seeds = ", ".join(str(seed) for seed in lost if test in lost[seed])
             finding = (
                 seeds and f"the master's answers lose points with another random seed: {seeds}"
             )
-            results.append(Result(Kind.STEADY, test, finding))
+            results.append(AuditCheck(Kind.STEADY, test, finding))
         return results
 
-    def _left(self, slot: MasterCell, gap: Gap) -> list[Result]:
+    def _left(self, slot: MasterCell, gap: Gap) -> list[AuditCheck]:
         finding = "" if self._matters(slot, gap) else "leaving this empty costs nothing"
-        return [Result(Kind.LEFT, slot, finding, gap.line)]
+        return [AuditCheck(Kind.LEFT, slot, finding, gap.line)]
 
-    def _right(self, slot: MasterCell, gap: Gap, known: Known) -> list[Result]:
-        verdicts = self._marker.trial(self._with(slot, gap, known.text), slot.part)
+    def _right(self, slot: MasterCell, gap: Gap, known: KnownAnswer) -> list[AuditCheck]:
+        verdicts = self._grader.trial(self._with(slot, gap, known.text), slot.part)
         finding = ""
         if lost := _lost(verdicts):
             finding = f"the right answer {_short(known.text)} loses points in {lost[0].name}"
             for miss in verdicts[lost[0]].misses[:1]:
                 finding += f" ({miss.label}: {_short(miss.produced)})"
-        return [Result(Kind.RIGHT, slot, finding, known.line)]
+        return [AuditCheck(Kind.RIGHT, slot, finding, known.line)]
 
-    def _wrong(self, slot: MasterCell, gap: Gap, known: Known) -> list[Result]:
+    def _wrong(self, slot: MasterCell, gap: Gap, known: KnownAnswer) -> list[AuditCheck]:
         verdicts = self._try(slot, gap, known.text)
         problem = ""
         if not _lost(verdicts):
@@ -136,14 +142,14 @@ class Audit:
         elif all(known.hint != miss.hint for each in verdicts.values() for miss in each.misses):
             problem = "does not draw its hint"
         finding = problem and f"the wrong answer {_short(known.text)} {problem}"
-        return [Result(Kind.WRONG, slot, finding, known.line)]
+        return [AuditCheck(Kind.WRONG, slot, finding, known.line)]
 
-    def _mutant(self, slot: MasterCell, gap: Gap, mutant: Mutant) -> list[Result]:
+    def _mutant(self, slot: MasterCell, gap: Gap, mutant: Mutant) -> list[AuditCheck]:
         if _lost(self._try(slot, gap, mutant.text)):
-            return [Result(Kind.MUTANT, slot, "", mutant.line)]
+            return [AuditCheck(Kind.MUTANT, slot, "", mutant.line)]
         if not self._matters(slot, gap):
             return []  # every mutant survives, and `_left` says why
-        return [Result(Kind.MUTANT, slot, f"survives: {mutant.change}", mutant.line)]
+        return [AuditCheck(Kind.MUTANT, slot, f"survives: {mutant.change}", mutant.line)]
 
     def _matters(self, slot: MasterCell, gap: Gap) -> bool:
         empty = BLANK if gap.is_blank else "raise NotImplementedError()"
@@ -152,7 +158,7 @@ class Audit:
     def _try(self, slot: MasterCell, gap: Gap, text: str) -> Verdicts:
         """Only its own part counts, since second marking gives back what later parts lose."""
         work = self._with(slot, gap, text)
-        run = partial(self._marker.trial, part=slot.part, patience=self._patience)
+        run = partial(self._grader.trial, part=slot.part, patience=self._patience)
         # Most wrong answers show in a run of their own question and the few cells that it needs.
         # Such a run is believed only if the master's answers pass it.
         for question in self._master.questions if self._master.is_python else ():
@@ -164,7 +170,7 @@ class Audit:
                     return verdicts
         return run(work)
 
-    def _with(self, slot: MasterCell, gap: Gap, text: str) -> Rebuilt:
+    def _with(self, slot: MasterCell, gap: Gap, text: str) -> RebuiltNotebook:
         assert slot.cloze
         return solved(self._master, {slot: slot.cloze.fill({gap: text})})
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from nbcloze.analysis.python import bound_by, changes, imports, parse
 from nbcloze.master.model import Question, Role
-from nbcloze.submission.rebuilding import Placed, Rebuilt
+from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook
 
 
-def needed_by(question: Question, work: Rebuilt) -> set[int]:
+def needed_by(question: Question, work: RebuiltNotebook) -> set[int]:
     """The places of the question's own cells, and of those that it depends on."""
     sources = [_code(cell) for cell in work.cells[: question.tests[-1].index + 1]]
     modules = {name for source in sources for name in imports(source)}
@@ -29,10 +29,10 @@ def needed_by(question: Question, work: Rebuilt) -> set[int]:
     return places
 
 
-def only(places: set[int], work: Rebuilt) -> Rebuilt:
+def only(places: set[int], work: RebuiltNotebook) -> RebuiltNotebook:
     """The other cells stay as empty ones, but for tests, which are run from the master's text."""
     cells = work.cells[: max(places) + 1]
-    return Rebuilt(
+    return RebuiltNotebook(
         [
             cell if at in places else replace(cell, source="")
             for at, cell in enumerate(cells)
@@ -41,11 +41,11 @@ def only(places: set[int], work: Rebuilt) -> Rebuilt:
     )
 
 
-def _is_test(cell: Placed) -> bool:
+def _is_test(cell: RebuiltCell) -> bool:
     return cell.slot is not None and cell.slot.role is Role.TEST
 
 
-def _code(cell: Placed) -> str:
+def _code(cell: RebuiltCell) -> str:
     if cell.kind != "code":
         return ""
     return cell.slot.source if cell.slot and _is_test(cell) else cell.source

@@ -61,7 +61,7 @@ def _solution(
 
 
 def _hidden_tests(master: Master, test: MasterCell, released: str) -> Iterator[Leak]:
-    hidden, lines = master.markers.hidden.lines(test.source), test.source.split("\n")
+    hidden, lines = master.delimiters.hidden.lines(test.source), test.source.split("\n")
     spans = [(number, number) for number in sorted(hidden)]
     if master.is_python and (tree := parse(test.source)):
         checks = (node for node in ast.walk(tree) if isinstance(node, ast.Assert | ast.Expr))
@@ -74,7 +74,7 @@ def _hidden_tests(master: Master, test: MasterCell, released: str) -> Iterator[L
 
 
 def _spelt_out(master: Master, slot: MasterCell, test: MasterCell) -> Iterator[Leak]:
-    hidden = master.markers.hidden.lines(test.source)
+    hidden = master.delimiters.hidden.lines(test.source)
     visible = [(n, text) for n, text in enumerate(test.source.split("\n"), 1) if n not in hidden]
     for line in slot.cloze.lines if slot.cloze else ():
         for before, gap in zip(("", *line), line, strict=False):

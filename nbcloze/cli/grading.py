@@ -30,21 +30,21 @@ def grade(
     """Grade what is out of date, and write feedback. Exits with 3 if anyone is held."""
     from nbcloze.cli.summaries import show_changes, show_class
     from nbcloze.commands.grade import grade
-    from nbcloze.course.executors import student_engine
-    from nbcloze.course.status import State, standings
+    from nbcloze.course.executors import student_executor
+    from nbcloze.course.status import State, statuses
 
     def job(assignment: "Assignment") -> int:
-        with on_demand(lambda: student_engine(course, jobs, cluster)) as engine:
-            run = grade(assignment, engine, student=student, force=force, observer=terminal)
-        show_class(assignment, run.standings)
+        with on_demand(lambda: student_executor(course, jobs, cluster)) as executor:
+            run = grade(assignment, executor, student=student, force=force, progress=terminal)
+        show_class(assignment, run.statuses)
         show_changes(run)
-        return HELD if any(each.state is State.HELD for each in run.standings) else 0
+        return HELD if any(each.state is State.HELD for each in run.statuses) else 0
 
     course = open_course()
     course.sandbox.enabled &= not no_sandbox
     assignments = chosen(course, name, submitted=True)
     if student is not None:
-        theirs = [a for a in assignments if any(each.hand_in for each in standings(a, student))]
+        theirs = [a for a in assignments if any(each.submission for each in statuses(a, student))]
         assignments = theirs or assignments  # then the first says that there is none
     for_each(assignments, job)
 
@@ -52,10 +52,10 @@ def grade(
 def status(name: AnyName = None, student: Student = None) -> None:
     """Show who is graded, absent, out of date, repaired, held or awaiting marks."""
     from nbcloze.cli.summaries import show_class
-    from nbcloze.course.status import standings
+    from nbcloze.course.status import statuses
 
     for assignment in chosen(open_course(), name, submitted=True):
-        show_class(assignment, standings(assignment, student))
+        show_class(assignment, statuses(assignment, student))
 
 
 def resolve(
@@ -77,7 +77,7 @@ def resolve(
 
     (assignment,) = chosen(open_course(), name)
     ended = resolve(
-        assignment, student=student, cause=cause, full_marks=full_marks, observer=terminal
+        assignment, student=student, cause=cause, full_marks=full_marks, progress=terminal
     )
     show_class(assignment, ended)
 

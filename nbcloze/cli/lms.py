@@ -94,7 +94,7 @@ def export(
         roster_file=roster,
         column=column,
         scale=scale,
-        observer=terminal,
+        progress=terminal,
     )
     _show_export(report, to, "students' pages" if format_ is Format.FEEDBACK else "final scores")
 

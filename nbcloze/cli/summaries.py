@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from nbcloze.audit.checks import Kind, Result
+from nbcloze.audit.checks import AuditCheck, Kind
 from nbcloze.cli.terminal import terminal
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.status import Standing, State
+from nbcloze.course.status import State, StudentStatus
 from nbcloze.holds import Hold
 from nbcloze.master.model import Master
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from nbcloze.commands.grade import GradingRun
 
 
-def show_class(assignment: Assignment, class_: Sequence[Standing]) -> None:
+def show_class(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:
     if class_:
         terminal.table(assignment.name, ("Student", "State", "Score", "Notes"), map(_row, class_))
     for each in class_:
@@ -35,7 +35,7 @@ def show_class(assignment: Assignment, class_: Sequence[Standing]) -> None:
         terminal.say("Mark written answers in formgrader, in JupyterLab.")
 
 
-def _show_holds(assignment: Assignment, class_: Sequence[Standing]) -> None:
+def _show_holds(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:
     students: dict[Hold, list[str]] = defaultdict(list)
     for each in class_:
         for hold in each.holds if each.is_current else ():
@@ -61,18 +61,18 @@ def _option(hold: Hold, students: Mapping[Hold, list[str]]) -> str:
 def show_changes(run: "GradingRun") -> None:
     for student, (old, new) in run.changed.items():
         terminal.say(f"Changed: {student} from {old:g} to {'held' if new is None else f'{new:g}'}")
-    pages = [each for each in run.standings if each.is_current and each.is_holder]
+    pages = [each for each in run.statuses if each.is_current and each.is_holder]
     terminal.say(f"Graded {run.graded} now; {len(pages) - run.graded} were up to date.")
     if pages:
         folder = pages[0].assignment.folder("feedback", "<student>")
         terminal.say(f"Feedback is in {terminal.path(folder)}")
 
 
-def show_audit(master: Master, results: Sequence[Result]) -> int:
+def show_audit(master: Master, results: Sequence[AuditCheck]) -> int:
     """Returns the number of findings."""
-    rows: dict[str, list[Result]] = {}
+    rows: dict[str, list[AuditCheck]] = {}
     for result in results:
-        rows.setdefault(master.section_of(result.cell), []).append(result)
+        rows.setdefault(master.score_group_of(result.cell), []).append(result)
     terminal.table(
         f"{master.name}: checks passed",
         ("Part", *(kind.capitalize() for kind in Kind)),
@@ -91,17 +91,17 @@ def show_audit(master: Master, results: Sequence[Result]) -> int:
     return len(findings)
 
 
-def _row(standing: Standing) -> list[str]:
-    score = "" if standing.score is None else f"{standing.score:g} / {standing.points:g}"
+def _row(status: StudentStatus) -> list[str]:
+    score = "" if status.score is None else f"{status.score:g} / {status.points:g}"
     notes = {
-        f"with {standing.holder}": not standing.is_holder,
-        "see below": standing.attention,
-        "repaired": standing.repairs,
-        f"late: -{standing.penalty.total:g}": standing.penalty.total,
+        f"with {status.holder}": not status.is_holder,
+        "see below": status.attention,
+        "repaired": status.repairs,
+        f"late: -{status.penalty.total:g}": status.penalty.total,
     }
-    return [standing.student.id, standing.state, score, ", ".join(n for n in notes if notes[n])]
+    return [status.student.id, status.state, score, ", ".join(n for n in notes if notes[n])]
 
 
-def _tally(results: Sequence[Result], kind: Kind) -> str:
+def _tally(results: Sequence[AuditCheck], kind: Kind) -> str:
     passed = [not result.finding for result in results if result.kind is kind]
     return f"{sum(passed)}/{len(passed)}" if passed else "-"

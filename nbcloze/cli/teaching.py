@@ -37,11 +37,11 @@ def audit(name: AnyName = None, jobs: Jobs = None) -> None:
     """Test the tests: do they catch wrong answers, and pass right ones?"""
     from nbcloze.cli.summaries import show_audit
     from nbcloze.commands.audit import audit
-    from nbcloze.course.executors import master_engine
+    from nbcloze.course.executors import master_executor
 
     def job(assignment: "Assignment") -> int:
-        with closing(master_engine(course, jobs)) as engine:
-            findings = sum(show_audit(*each) for each in audit(assignment, engine, terminal))
+        with closing(master_executor(course, jobs)) as executor:
+            findings = sum(show_audit(*each) for each in audit(assignment, executor, terminal))
         return FAILED if findings else 0
 
     course = open_course()
@@ -56,11 +56,11 @@ def release(
 ) -> None:
     """Check the master, then write the students' version to release/."""
     from nbcloze.commands.release import release
-    from nbcloze.course.executors import master_engine
+    from nbcloze.course.executors import master_executor
 
     def job(assignment: "Assignment") -> int:
-        with on_demand(lambda: master_engine(course)) as engine:
-            release(assignment, None if force else engine, terminal)
+        with on_demand(lambda: master_executor(course)) as executor:
+            release(assignment, None if force else executor, terminal)
         terminal.say(f"Released {terminal.path(assignment.folder('release'))}")
         return 0
 

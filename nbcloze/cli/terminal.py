@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from nbcloze.progress import Observer
+from nbcloze.progress import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -17,7 +17,7 @@ _Item = TypeVar("_Item")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-class Terminal(Observer):
+class Terminal(Progress):
     @cached_property
     def console(self) -> "Console":
         from rich.console import Console
@@ -40,11 +40,14 @@ class Terminal(Observer):
         return str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else path)
 
     def track(self, items: Iterable[_Item], total: int, label: str) -> Iterable[_Item]:
-        from rich.progress import MofNCompleteColumn, Progress
+        from rich.progress import MofNCompleteColumn
+        from rich.progress import Progress as ProgressBars
 
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        columns = (*ProgressBars.get_default_columns(), MofNCompleteColumn())
         quiet = not self.console.is_terminal
-        with Progress(*columns, console=self.console, refresh_per_second=2, disable=quiet) as bar:
+        with ProgressBars(
+            *columns, console=self.console, refresh_per_second=2, disable=quiet
+        ) as bar:
             yield from bar.track(items, total, description=label)
 
     def table(self, title: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> None:

@@ -36,7 +36,7 @@ from nbcloze.lms.teams import (
     spellings_of,
     write_teams,
 )
-from nbcloze.progress import SILENT, Observer
+from nbcloze.progress import SILENT, Progress
 
 
 @dataclass
@@ -61,12 +61,12 @@ def collect(
     assignment: Assignment,
     download: Path,
     roster_file: Path | None = None,
-    observer: Observer = SILENT,
+    progress: Progress = SILENT,
 ) -> Collection:
     course = assignment.course
     _check_download(course, download)
     roster = read_roster(roster_file) if roster_file else None
-    with course.locked(observer.say), open_download(download, course.is_ignored) as files:
+    with course.locked(progress.say), open_download(download, course.is_ignored) as files:
         collector = _Collector(assignment, roster)
         found = collector.sort(files)
         if not found.attempts:
@@ -74,20 +74,20 @@ def collect(
             raise NbclozeError(f"No student's work was found in {download}.{example}")
         result = Collection(found.lms, len(files.entries) + len(files.ignored), list(found.left))
         work = collector.identify(found, result)
-        collector.store(work, result, observer)
+        collector.store(work, result, progress)
     return result
 
 
 def _check_download(course: Course, download: Path) -> None:
     if course.root.resolve().is_relative_to(download.resolve()):
         raise NbclozeError(f"{download} holds the course itself. Name the download instead.")
-    for step in ("source", "release", "autograded", "feedback"):
-        folders = folder_patterns(course, step)
+    for stage in ("source", "release", "autograded", "feedback"):
+        folders = folder_patterns(course, stage)
         # A student's folder, or one that is or lies around an assignment's.
         inside = download / "any" / "any" / "any"
         if download.is_dir() and matches(inside, (f"{each}/*" for each in folders)):
             raise NbclozeError(
-                f"{download} is in {step}/, and not work. Name the download instead."
+                f"{download} is in {stage}/, and not work. Name the download instead."
             )
 
 
@@ -136,7 +136,7 @@ class _Collector:
         form_groups(work, self._teams, senders.students, self._has_later_work)
         return work
 
-    def store(self, work: Work, result: Collection, observer: Observer) -> None:
+    def store(self, work: Work, result: Collection, progress: Progress) -> None:
         assignment, journal, name = self._assignment, self._journal, self._assignment.name
         # Who is who is stored first, so that a run that is killed gives the same ids again.
         with journal.transaction() as session:
@@ -148,7 +148,7 @@ class _Collector:
         with assignment.course.gradebook.transaction() as session:
             receipts, marked = read_receipts(session, name), read_marked(session, name)
         sharing = share(assignment, self._teams, work.by_student, work.by_group, receipts, marked)
-        result.changes, notes = store(assignment, sharing.handed, journal, observer)
+        result.changes, notes = store(assignment, sharing.handed, journal, progress)
         result.notes += [*notes, *sharing.notes, *self._link_members(sharing)]
         result.doubts += sharing.doubts
         journal.finish()

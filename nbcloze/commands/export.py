@@ -8,7 +8,7 @@ from typing import Literal
 from nbcloze.commands.feedback import update_feedback
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.output_paths import check_target
-from nbcloze.course.status import standings
+from nbcloze.course.status import statuses
 from nbcloze.errors import NbclozeError
 from nbcloze.files import replacing_file, write_whole
 from nbcloze.lms.enrolment import (
@@ -29,7 +29,7 @@ from nbcloze.lms.receipts import read_receipts
 from nbcloze.lms.rosters import Roster, read_roster
 from nbcloze.lms.sheets import Sheet
 from nbcloze.lms.teams import spellings_of
-from nbcloze.progress import SILENT, Observer
+from nbcloze.progress import SILENT, Progress
 
 Format = Literal["csv", "canvas", "moodle", "blackboard", "brightspace", "feedback"]
 
@@ -54,7 +54,7 @@ def export(
     roster_file: Path | None = None,
     column: str | None = None,
     scale: bool | None = None,
-    observer: Observer = SILENT,
+    progress: Progress = SILENT,
 ) -> Exported:
     """`column` is a title in the LMS. `scale` is needed only if the LMS has another maximum."""
     course, lms, report = assignments[0].course, _LMS_OF.get(format_), Exported()
@@ -66,13 +66,13 @@ def export(
         )
     if lms is Lms.MOODLE or column or (roster and roster.lms is Lms.MOODLE):
         _need_one(assignments)
-    with course.locked(observer.say):
+    with course.locked(progress.say):
         if roster:
             for assignment in assignments:
                 _enrol(assignment, roster, report)
         if format_ == "feedback":
             with replacing_file(to) as partial:
-                write_zip(partial, _feedback(assignments, report, observer))
+                write_zip(partial, _feedback(assignments, report, progress))
             return report
         if lms is Lms.MOODLE:
             sheets = {to: _worksheet(assignments[0], scale, report)}
@@ -80,7 +80,7 @@ def export(
             columns = {a.name: _column(a, lms, column, scale, report) for a in assignments}
             sheets = _gradebooks(lms, columns, to, report)
         else:
-            sheets = {to: question_table([s for a in assignments for s in standings(a)], report)}
+            sheets = {to: question_table([s for a in assignments for s in statuses(a)], report)}
         for path in sheets:
             check_target(course, path, roster=roster_file)
         for path, sheet in sheets.items():
@@ -128,7 +128,7 @@ def _worksheet(assignment: Assignment, scale: bool | None, report: Exported) -> 
             'choose "Download grading worksheet", and give that file with --roster.'
         )
     participants = {key: each.participant for key, each in Register(assignment).known.items()}
-    return fill_worksheet(standings(assignment), participants, worksheet, scale, report)
+    return fill_worksheet(statuses(assignment), participants, worksheet, scale, report)
 
 
 def _column(
@@ -143,7 +143,7 @@ def _column(
                 f"{_WHERE_THE_GRADEBOOK_IS[lms]}, and give that file with --roster."
             )
         roster, title = choose_column(session, assignment, lms, wanted)
-    class_ = standings(assignment)
+    class_ = statuses(assignment)
     if roster and lms is not Lms.CANVAS:
         rows = gradebooks.own_rows(roster, register.match(roster.people.values()).students, title)
     else:
@@ -171,7 +171,7 @@ def _gradebooks(
 
 
 def _feedback(
-    assignments: Sequence[Assignment], report: Exported, observer: Observer
+    assignments: Sequence[Assignment], report: Exported, progress: Progress
 ) -> dict[str, Content]:
     files: dict[str, Content] = {}
     for assignment in assignments:
@@ -179,8 +179,8 @@ def _feedback(
             receipts = read_receipts(session, assignment.name)
         if any(receipt.address for receipt in receipts.values()):
             _need_one(assignments)  # the LMS takes a zip on each assignment's own page
-        class_ = standings(assignment)
-        update_feedback(class_, observer)  # staff may have marked since
+        class_ = statuses(assignment)
+        update_feedback(class_, progress)  # staff may have marked since
         files.update(feedback_files(class_, receipts, report))
     if not files:
         advice = f" {report.unfinished[0]}." if report.unfinished else " Run `nbcloze grade` first."

@@ -12,38 +12,38 @@ from nbcloze.course.leftovers import written_files
 from nbcloze.errors import MasterError
 from nbcloze.execution.interface import Executor
 from nbcloze.files import copy_into, replacing
-from nbcloze.grading.grader import start_marker
+from nbcloze.grading.grader import notebook_grader
 from nbcloze.master.model import Master
-from nbcloze.progress import SILENT, Observer
+from nbcloze.progress import SILENT, Progress
 
 
 def release(
-    assignment: Assignment, engine: Callable[[], Executor] | None, observer: Observer = SILENT
+    assignment: Assignment, executor: Callable[[], Executor] | None, progress: Progress = SILENT
 ) -> None:
-    """With no `engine`, the masters are not run. A refusal leaves the last release in place."""
+    """With no `executor`, the masters are not run. A refusal leaves the last release in place."""
     assignment.check_masters()
     notebooks = {f"{m.name}.ipynb": release_text(m).encode() for m in assignment.masters}
-    if engine:
-        check_runs(assignment, engine(), observer)
+    if executor:
+        check_runs(assignment, executor(), progress)
     assignment.check_files()
-    with assignment.course.locked(observer.say):
-        prepare(assignment, observer)
+    with assignment.course.locked(progress.say):
+        prepare(assignment, progress)
         with replacing(assignment.folder("release")) as folder:
             copy_into(folder, other_files(assignment))
             copy_into(folder, {**notebooks})
 
 
-def check_runs(assignment: Assignment, executor: Executor, observer: Observer) -> None:
+def check_runs(assignment: Assignment, executor: Executor, progress: Progress) -> None:
     """Run the masters: to learn which files they write, and then without those."""
     assignment.outputs = written_files(assignment, executor)
     for name in sorted(assignment.source_files.keys() - assignment.files.keys()):
-        observer.say(f"{assignment.name}: {name} is not released, since the master writes it.")
+        progress.say(f"{assignment.name}: {name} is not released, since the master writes it.")
     for master in assignment.masters:
-        with closing(start_marker(assignment, master, executor)) as marker:
-            if marker.faults:
+        with closing(notebook_grader(assignment, master, executor)) as grader:
+            if grader.faults:
                 raise MasterError(
                     f"{assignment.name} was not released, since the master fails its own tests:\n  "
-                    + "\n  ".join(marker.faults)
+                    + "\n  ".join(grader.faults)
                     + "\nFix that, or release it as it is with `nbcloze release --force`."
                 )
 

@@ -11,11 +11,11 @@ from nbcloze.commands.feedback import outcome_of, update_feedback
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.folder import Course
 from nbcloze.course.output_paths import check_target
-from nbcloze.course.status import Standing, standings
+from nbcloze.course.status import StudentStatus, statuses
 from nbcloze.files import write_whole
 from nbcloze.master.blanks import BLANK, Gap
 from nbcloze.master.model import Master, MasterCell
-from nbcloze.progress import SILENT, Observer
+from nbcloze.progress import SILENT, Progress
 from nbcloze.render.model import (
     AnswerGroup,
     AssignmentReport,
@@ -32,17 +32,17 @@ _REWRITTEN = "(the line was rewritten)"
 
 
 def write_report(
-    course: Course, assignments: Sequence[Assignment], to: Path, observer: Observer = SILENT
+    course: Course, assignments: Sequence[Assignment], to: Path, progress: Progress = SILENT
 ) -> None:
     check_target(course, to)
-    with course.locked(observer.say):
-        reports = [_report(each, to.resolve().parent, observer) for each in assignments]
+    with course.locked(progress.say):
+        reports = [_report(each, to.resolve().parent, progress) for each in assignments]
     write_whole(to, render_report(course.name, reports))
 
 
-def _report(assignment: Assignment, base: Path, observer: Observer) -> AssignmentReport:
-    class_ = standings(assignment)
-    update_feedback(class_, observer)  # the report links to the pages
+def _report(assignment: Assignment, base: Path, progress: Progress) -> AssignmentReport:
+    class_ = statuses(assignment)
+    update_feedback(class_, progress)  # the report links to the pages
     marked = [each for each in class_ if each.is_current and not each.held]
     masters = assignment.masters
     return AssignmentReport(
@@ -54,34 +54,34 @@ def _report(assignment: Assignment, base: Path, observer: Observer) -> Assignmen
     )
 
 
-def _row(standing: Standing, base: Path) -> StudentRow:
-    folder = standing.assignment.folder("feedback", standing.student.id)
+def _row(status: StudentStatus, base: Path) -> StudentRow:
+    folder = status.assignment.folder("feedback", status.student.id)
     place = Path(os.path.relpath(folder, base)).as_posix()
-    pages = standing.structure.notebooks if standing.is_current else ()
+    pages = status.structure.notebooks if status.is_current else ()
     return StudentRow(
-        id=standing.student.id,
-        name=standing.student.name,
-        state=standing.state,
-        score=standing.score if standing.is_current else None,
-        attention=[*standing.attention, *standing.repairs],
+        id=status.student.id,
+        name=status.student.name,
+        state=status.state,
+        score=status.score if status.is_current else None,
+        attention=[*status.attention, *status.repairs],
         pages={name: quote(f"{place}/{name}.html") for name in pages},
     )
 
 
-def _parts(master: Master, marked: Sequence[Standing], named: bool) -> Iterator[PartSummary]:
-    for section in master.sections:
-        name = f"{master.name}: {section.name}" if named else section.name
+def _parts(master: Master, marked: Sequence[StudentStatus], named: bool) -> Iterator[PartSummary]:
+    for group in master.score_groups:
+        name = f"{master.name}: {group.name}" if named else group.name
         # Apart, or a written answer would hide the tests' results until staff have marked it.
         for title, manual in ((name, False), (f"{name} (marked by staff)", True)):
-            if cells := [cell for cell in section.marked if cell.is_manual == manual]:
+            if cells := [cell for cell in group.marked if cell.is_manual == manual]:
                 yield PartSummary(title, Counter(_outcome(each, master, cells) for each in marked))
 
 
-def _outcome(standing: Standing, master: Master, cells: Sequence[MasterCell]) -> Outcome:
-    return combined(outcome_of(standing, (master.name, cell.grade_id)) for cell in cells)
+def _outcome(status: StudentStatus, master: Master, cells: Sequence[MasterCell]) -> Outcome:
+    return combined(outcome_of(status, (master.name, cell.grade_id)) for cell in cells)
 
 
-def _blanks(master: Master, marked: Sequence[Standing]) -> Iterator[BlankSummary]:
+def _blanks(master: Master, marked: Sequence[StudentStatus]) -> Iterator[BlankSummary]:
     for key, slot, gap in blanks_of(master):
         tests = next((q.tests for q in master.questions if slot in q.answers), ())
         groups = defaultdict(list)
@@ -92,7 +92,7 @@ def _blanks(master: Master, marked: Sequence[Standing]) -> Iterator[BlankSummary
             groups[canonical(typed)].append((typed, passed))
         answers = [_group(gap, members) for members in groups.values()]
         answers.sort(key=lambda answer: -answer.students)
-        yield BlankSummary(master.section_of(slot), _line(slot, gap), answers)
+        yield BlankSummary(master.score_group_of(slot), _line(slot, gap), answers)
 
 
 def _group(gap: Gap, members: list[tuple[str, bool]]) -> AnswerGroup:

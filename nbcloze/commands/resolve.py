@@ -2,11 +2,11 @@
 
 from nbcloze.commands.feedback import update_feedback
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.status import Standing, group_standings, store_lateness
+from nbcloze.course.status import StudentStatus, group_statuses, store_lateness
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.results import accept_scores
 from nbcloze.holds import Hold
-from nbcloze.progress import SILENT, Observer
+from nbcloze.progress import SILENT, Progress
 
 
 def resolve(
@@ -15,14 +15,14 @@ def resolve(
     student: str | None = None,
     cause: str | None = None,
     full_marks: bool = False,
-    observer: Observer = SILENT,
-) -> list[Standing]:
+    progress: Progress = SILENT,
+) -> list[StudentStatus]:
     """End the holds of one student, of one cause, or of both. Returns whose holds ended.
 
     With `full_marks`, each held cell is given its points as a manual mark.
     """
-    with assignment.course.locked(observer.say):
-        class_ = group_standings(assignment, student)
+    with assignment.course.locked(progress.say):
+        class_ = group_statuses(assignment, student)
         chosen = {
             each.student.id: {hold for hold in each.holds if _is(hold, cause)}
             for each in class_
@@ -36,9 +36,9 @@ def resolve(
                     assert each.result and each.marks
                     stored = assignment.name, each.holder, each.result, each.marks
                     accept_scores(session, *stored, holds, full_marks=full_marks)
-        after = group_standings(assignment, student)
+        after = group_statuses(assignment, student)
         store_lateness(assignment, after)
-        update_feedback(after, observer)
+        update_feedback(after, progress)
     return [each for each in after if chosen.get(each.student.id)]
 
 
@@ -48,7 +48,7 @@ def _is(hold: Hold, cause: str | None) -> bool:
 
 
 def _why_nobody(
-    assignment: Assignment, class_: list[Standing], student: str | None, cause: str | None
+    assignment: Assignment, class_: list[StudentStatus], student: str | None, cause: str | None
 ) -> str:
     if student is not None and not class_:
         return f"No student has the id {student!r}."

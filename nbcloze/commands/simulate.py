@@ -99,8 +99,8 @@ def _answered(master: Master, kind: str, chance: random.Random, signature: str) 
 
 
 def _choices(master: Master, kind: str, chance: random.Random) -> dict[Gap, str]:
-    slots = [slot for slot in master.answers if slot.kind == "code" and slot.cloze]
-    gaps = [(slot, gap) for slot in slots if slot.cloze for gap in slot.cloze.gaps]
+    jobs = [slot for slot in master.answers if slot.kind == "code" and slot.cloze]
+    gaps = [(slot, gap) for slot in jobs if slot.cloze for gap in slot.cloze.gaps]
     if kind == "different":
         rights = {gap: [known.text for known in gap.known if known.right] for _, gap in gaps}
         return {gap: chance.choice(texts) for gap, texts in rights.items() if texts}

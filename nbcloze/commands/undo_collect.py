@@ -31,7 +31,7 @@ from nbcloze.lms.storage.moving import (
     withdraw_result,
 )
 from nbcloze.lms.storage.storing import stored_work
-from nbcloze.progress import SILENT, Observer
+from nbcloze.progress import SILENT, Progress
 from nbcloze.submission.files import TIMESTAMP
 
 
@@ -45,25 +45,25 @@ class Undone:
     doubts: list[str] = field(default_factory=list)
 
 
-def undo_collect(assignment: Assignment, observer: Observer = SILENT) -> Undone:
+def undo_collect(assignment: Assignment, progress: Progress = SILENT) -> Undone:
     """If it is cut short, it can be run again."""
     course, undone = assignment.course, Undone()
-    with course.locked(observer.say):
+    with course.locked(progress.say):
         journal = Journal(assignment)
         if not (steps := journal.read()[::-1]):
             raise NbclozeError(f"No `nbcloze collect {assignment.name}` is left to undo.")
-        records = [step for step in steps if isinstance(step, Recorded)]
+        records = [stage for stage in steps if isinstance(stage, Recorded)]
         _restore_records(assignment, records)
-        for step in steps:
-            match step:
+        for stage in steps:
+            match stage:
                 case Placed():
-                    _take_out(assignment, step, undone)
+                    _take_out(assignment, stage, undone)
                 case SetAside():
-                    _bring_back(assignment, step, undone)
+                    _bring_back(assignment, stage, undone)
                 case Timed():
-                    _take_time_off(assignment, step, undone)
+                    _take_time_off(assignment, stage, undone)
                 case Transferred():
-                    _give_back(assignment, step, undone)
+                    _give_back(assignment, stage, undone)
         for student in sorted(undone.taken_out):
             if not withdraw_result(assignment, student):
                 undone.doubts.append(f"{student}: staff have marked this work, so the marks stay")
@@ -77,41 +77,41 @@ def undo_collect(assignment: Assignment, observer: Observer = SILENT) -> Undone:
     return undone
 
 
-def _take_out(assignment: Assignment, step: Placed, undone: Undone) -> None:
-    stored = stored_work(assignment, step.student)
-    if stored == Receipt(step.content, step.timestamp):
-        assignment.keep_attempt("submitted", step.student)
+def _take_out(assignment: Assignment, stage: Placed, undone: Undone) -> None:
+    stored = stored_work(assignment, stage.student)
+    if stored == Receipt(stage.content, stage.timestamp):
+        assignment.keep_attempt("submitted", stage.student)
     elif stored:
-        undone.doubts.append(f"{step.student}: their folder has changed since, and was left alone")
+        undone.doubts.append(f"{stage.student}: their folder has changed since, and was left alone")
         return
-    undone.taken_out.add(step.student)
+    undone.taken_out.add(stage.student)
 
 
-def _bring_back(assignment: Assignment, step: SetAside, undone: Undone) -> None:
-    folder = assignment.folder("submitted", step.student)
-    kept = [name for name in attempts_of(assignment, step.student) if name not in step.earlier]
+def _bring_back(assignment: Assignment, stage: SetAside, undone: Undone) -> None:
+    folder = assignment.folder("submitted", stage.student)
+    kept = [name for name in attempts_of(assignment, stage.student) if name not in stage.earlier]
     if kept and not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(assignment.folder("attempts", step.student) / kept[0], folder)
-        undone.taken_out.discard(step.student)
-        undone.restored.add(step.student)
+        shutil.move(assignment.folder("attempts", stage.student) / kept[0], folder)
+        undone.taken_out.discard(stage.student)
+        undone.restored.add(stage.student)
 
 
-def _take_time_off(assignment: Assignment, step: Timed, undone: Undone) -> None:
-    stored = stored_work(assignment, step.student)
-    if stored and stored.timestamp == step.timestamp:
-        (assignment.folder("submitted", step.student) / TIMESTAMP).unlink()
-        undone.restored.add(step.student)
+def _take_time_off(assignment: Assignment, stage: Timed, undone: Undone) -> None:
+    stored = stored_work(assignment, stage.student)
+    if stored and stored.timestamp == stage.timestamp:
+        (assignment.folder("submitted", stage.student) / TIMESTAMP).unlink()
+        undone.restored.add(stage.student)
 
 
-def _give_back(assignment: Assignment, step: Transferred, undone: Undone) -> None:
-    if stored_work(assignment, step.to) and can_receive(assignment, step.student):
-        transfer(assignment, step.to, step.student)
-        undone.taken_out.discard(step.student)
-        undone.restored.discard(step.to)
-        undone.restored.add(step.student)
+def _give_back(assignment: Assignment, stage: Transferred, undone: Undone) -> None:
+    if stored_work(assignment, stage.to) and can_receive(assignment, stage.student):
+        transfer(assignment, stage.to, stage.student)
+        undone.taken_out.discard(stage.student)
+        undone.restored.discard(stage.to)
+        undone.restored.add(stage.student)
     else:
-        undone.doubts.append(f"{step.student}'s work could not be taken back from {step.to}")
+        undone.doubts.append(f"{stage.student}'s work could not be taken back from {stage.to}")
 
 
 def _restore_records(assignment: Assignment, records: Sequence[Recorded]) -> None:

@@ -15,16 +15,16 @@ from nbgrader.converters import Autograde
 from nbgrader.preprocessors import IncludeHeaderFooter, InstantiateTests
 from rapidfuzz import process
 
-from nbcloze.course.folder import Course, Step
+from nbcloze.course.folder import Course, Stage
 from nbcloze.course.screening import secret_in
 from nbcloze.errors import MasterError, NbclozeError, UnreadableError
 from nbcloze.execution.interface import File
 from nbcloze.files import digest
 from nbcloze.gradebook.lateness import read_due
-from nbcloze.master.loading import chosen_kernel, load_master, markers_of
+from nbcloze.master.loading import chosen_kernel, delimiters_of, load_master
 from nbcloze.master.model import Master
 from nbcloze.master.solutions import is_question
-from nbcloze.master.stray_notebooks import Strays
+from nbcloze.master.stray_notebooks import StrayNotebooks
 from nbcloze.submission.parsing import read_json
 
 OUTPUTS = ".nbcloze-outputs"  # in a release, it lists the files that the masters write
@@ -56,19 +56,19 @@ class Assignment:
         """Those that are released with the notebooks."""
         return {name: file for name, file in self.source_files.items() if name not in self.outputs}
 
-    def folder(self, step: Step, student: str = ".") -> Path:
-        return self.course.folder(step, self.name, student)
+    def folder(self, stage: Stage, student: str = ".") -> Path:
+        return self.course.folder(stage, self.name, student)
 
     def due(self) -> datetime | None:
         """From the settings, or else as it was entered in formgrader."""
         with self.course.gradebook.transaction() as session:
             return self.course.calendar.due.get(self.name) or read_due(session, self.name)
 
-    def keep_attempt(self, step: Step, student: str) -> None:
+    def keep_attempt(self, stage: Stage, student: str) -> None:
         """Move a student's folder, whose work is being replaced, to `attempts/`."""
-        kept = self.folder("attempts", student) / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{step}"
+        kept = self.folder("attempts", student) / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{stage}"
         kept.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(self.folder(step, student), kept)
+        shutil.move(self.folder(stage, student), kept)
 
     @cached_property
     def masters(self) -> list[Master]:
@@ -98,10 +98,10 @@ class Assignment:
 
     def check_files(self) -> None:
         """Refuse any other file that would, such as a zip with a master in it."""
-        markers = markers_of(self.course.config)
+        delimiters = delimiters_of(self.course.config)
         for name in self.files:
             path = self.folder("source") / name
-            if secret := secret_in(name, path, markers, self._strays.solutions):
+            if secret := secret_in(name, path, delimiters, self._strays.solutions):
                 raise MasterError(f"{self.name} was not released: {secret}. {_REMEDY}")
 
     @cached_property
@@ -110,15 +110,15 @@ class Assignment:
         course, config = self.course, self.course.config
         frame = IncludeHeaderFooter(config=config)
         shared = [frame.header, frame.footer, InstantiateTests(config=config).autotest_filename]
-        engine, fixed = course.engine, self.fixed_files
+        executor, fixed = course.executor_settings, self.fixed_files
         data = [course.root / Path(folder).expanduser() for folder in course.sandbox.readable]
         parts = [
             version("nbcloze"),
             {name: _cells_of(path) for name, path in self.notebooks.items()},
             {name: (file.digest, name in fixed) for name, file in self.files.items()},
             [digest(path) for name in shared if (path := course.root / name).is_file()],
-            [asdict(engine.limits), engine.environment, course.sandbox.network],
-            [asdict(markers_of(config)), config.ClearSolutions],
+            [asdict(executor.limits), executor.environment, course.sandbox.network],
+            [asdict(delimiters_of(config)), config.ClearSolutions],
             # A shared data set may be far too large to read at each command.
             [_sizes_and_times(course, folder) for folder in data],
         ]
@@ -132,9 +132,9 @@ class Assignment:
         return [load_master(self.course, self.name, path, mend=mend) for path in paths]
 
     @cached_property
-    def _strays(self) -> Strays:
+    def _strays(self) -> StrayNotebooks:
         released = {path.stem for path in self.folder("release").glob("*.ipynb")}
-        return Strays(self._all_notebooks, released, markers_of(self.course.config))
+        return StrayNotebooks(self._all_notebooks, released, delimiters_of(self.course.config))
 
     def _without_strays(self) -> Iterator[tuple[str, Path]]:
         for name, path in self._all_notebooks.items():

@@ -9,24 +9,26 @@ from typing import TypeVar
 from nbcloze.course.folder import Course
 from nbcloze.execution.interface import Executor
 from nbcloze.execution.local import LocalExecutor
-from nbcloze.sandbox.confine import obstacle
+from nbcloze.sandbox.confine import why_unavailable
 
 _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
 
 
-def student_engine(course: Course, jobs: int | None = None, cluster: str | None = None) -> Executor:
+def student_executor(
+    course: Course, jobs: int | None = None, cluster: str | None = None
+) -> Executor:
     if not cluster:
-        return LocalExecutor(course.engine, jobs)
+        return LocalExecutor(course.executor_settings, jobs)
     from nbcloze.execution.cluster import ClusterExecutor  # Dask is an extra
 
-    return ClusterExecutor(cluster, course.engine)
+    return ClusterExecutor(cluster, course.executor_settings)
 
 
-def master_engine(course: Course, jobs: int | None = None) -> Executor:
+def master_executor(course: Course, jobs: int | None = None) -> Executor:
     """For the instructor's own code, which may also run where nothing can be confined."""
-    unconfined = replace(course.engine, policy=None, warm=False)
-    return LocalExecutor(unconfined if obstacle() else course.engine, jobs)
+    unconfined = replace(course.executor_settings, policy=None, warm=False)
+    return LocalExecutor(unconfined if why_unavailable() else course.executor_settings, jobs)
 
 
 def side_by_side(

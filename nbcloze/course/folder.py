@@ -18,13 +18,20 @@ from traitlets.config import Config
 from nbcloze.course.deadlines import Calendar
 from nbcloze.course.settings import CONFIG_FILE, Sandbox, load_config, read_settings
 from nbcloze.errors import NbclozeError
-from nbcloze.execution.local import EngineSettings
+from nbcloze.execution.local import ExecutorSettings
 from nbcloze.gradebook.database import Gradebook
 from nbcloze.kernel.spec import Policy
 
-Step = Literal["source", "release", "submitted", "autograded", "feedback", "attempts"]
+Stage = Literal["source", "release", "submitted", "autograded", "feedback", "attempts"]
 
-_STEPS: tuple[Step, ...] = ("source", "release", "submitted", "autograded", "feedback", "attempts")
+_STAGES: tuple[Stage, ...] = (
+    "source",
+    "release",
+    "submitted",
+    "autograded",
+    "feedback",
+    "attempts",
+)
 _CLUTTER = ("__MACOSX", "._*", ".DS_Store", "Thumbs.db", ".git", ".venv")
 
 
@@ -64,8 +71,8 @@ class Course:
     def gradebook(self) -> Gradebook:
         return Gradebook(self.directory.db_url, self.directory.course_id)
 
-    def folder(self, step: Step, assignment: str, student: str = ".") -> Path:
-        name = getattr(self.directory, f"{step}_directory", step)
+    def folder(self, stage: Stage, assignment: str, student: str = ".") -> Path:
+        name = getattr(self.directory, f"{stage}_directory", stage)
         return Path(self.directory.format_path(name, student, assignment))
 
     def assignment_names(self) -> list[str]:
@@ -106,7 +113,7 @@ class Course:
         return dict(sorted(found.items()))
 
     @cached_property
-    def engine(self) -> EngineSettings:
+    def executor_settings(self) -> ExecutorSettings:
         sandbox = self.sandbox
         seconds = Execute(config=self.config).timeout
         limits = sandbox.limits(seconds if seconds and seconds > 0 else None)
@@ -116,12 +123,12 @@ class Course:
                 raise NbclozeError(f"{CONFIG_FILE}: c.Sandbox.readable names {folder}: not found.")
         policy = Policy(tuple(map(str, readable)), self._secrets(), sandbox.network)
         confined = sandbox.enabled
-        return EngineSettings(limits, policy if confined else None, sandbox.environment, confined)
+        return ExecutorSettings(limits, policy if confined else None, sandbox.environment, confined)
 
     def _secrets(self) -> tuple[str, ...]:
         # Each is named, since a step's folder may lie outside the root, or be a link out of it.
         places = [self.root, Path.home(), Path(self.directory.db_url.removeprefix("sqlite:///"))]
-        places += [Path(str(self.folder(s, "\0", "\0")).partition("\0")[0]) for s in _STEPS]
+        places += [Path(str(self.folder(s, "\0", "\0")).partition("\0")[0]) for s in _STAGES]
         sources = [self.folder("source", name) for name in self.assignment_names()]
         places += [master for source in sources for master in source.glob("*.ipynb")]
         places += [source / ".ipynb_checkpoints" for source in sources]

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import Path
 
-from nbcloze.course.folder import Course, Step
+from nbcloze.course.folder import Course, Stage
 from nbcloze.course.settings import CONFIG_FILE
 from nbcloze.errors import NbclozeError
 
-_OF_ASSIGNMENTS: tuple[Step, ...] = ("source", "release")
-_OF_STUDENTS: tuple[Step, ...] = ("submitted", "autograded", "feedback", "attempts")
+_OF_ASSIGNMENTS: tuple[Stage, ...] = ("source", "release")
+_OF_STUDENTS: tuple[Stage, ...] = ("submitted", "autograded", "feedback", "attempts")
 _ANY = "<any>"
 
 
@@ -24,7 +24,7 @@ def check_target(
     database = database.with_name(database.name.partition("?")[0])  # without the URL's options
     settings = (course.root / CONFIG_FILE).with_suffix("")
     folders = {
-        f"{step}/": folder_patterns(course, step) for step in (*_OF_ASSIGNMENTS, *_OF_STUDENTS)
+        f"{stage}/": folder_patterns(course, stage) for stage in (*_OF_ASSIGNMENTS, *_OF_STUDENTS)
     }
     protected = {
         "the gradebook": [f"{_pattern(database)}*"],  # with its journal and its backups
@@ -40,11 +40,11 @@ def check_target(
             raise NbclozeError(f"{target} would be written over {what}. Change {option}.")
 
 
-def folder_patterns(course: Course, step: Step) -> list[str]:
+def folder_patterns(course: Course, stage: Stage) -> list[str]:
     """For each of a step's folders, wherever the course's layout or a link puts it."""
-    student = "." if step in _OF_ASSIGNMENTS else _ANY
+    student = "." if stage in _OF_ASSIGNMENTS else _ANY
     names = (_ANY, *course.assignment_names())
-    return [_pattern(course.folder(step, name, student)).replace(_ANY, "*") for name in names]
+    return [_pattern(course.folder(stage, name, student)).replace(_ANY, "*") for name in names]
 
 
 def matches(path: Path, patterns: Iterable[str]) -> bool:

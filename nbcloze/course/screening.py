@@ -3,7 +3,7 @@
 from pathlib import Path, PurePosixPath
 
 from nbcloze.errors import UnreadableError
-from nbcloze.master.delimiters import Markers
+from nbcloze.master.delimiters import Delimiters
 from nbcloze.master.model import Node, Role, role_of
 from nbcloze.master.solutions import Solutions, cells_in
 from nbcloze.submission.unpacking import SCRIPT_SUFFIXES, looks_like_notebook, unpacked
@@ -11,19 +11,19 @@ from nbcloze.submission.unpacking import SCRIPT_SUFFIXES, looks_like_notebook, u
 _SEARCHED_BYTES = 50_000_000  # of each file
 
 
-def secret_in(name: str, path: Path, markers: Markers, solutions: Solutions) -> str | None:
+def secret_in(name: str, path: Path, delimiters: Delimiters, solutions: Solutions) -> str | None:
     """Why the file must not be released, as a sentence about it."""
     try:
         for inner, stream in unpacked(name, path):
-            if secret := _secret(inner, stream.read(_SEARCHED_BYTES), markers, solutions):
+            if secret := _secret(inner, stream.read(_SEARCHED_BYTES), delimiters, solutions):
                 return f"the file {inner} {secret}"
     except UnreadableError as error:
         return f"the file {name} cannot be checked for solutions, since {error}"
     return None
 
 
-def _secret(name: str, content: bytes, markers: Markers, solutions: Solutions) -> str | None:
-    for region in markers:
+def _secret(name: str, content: bytes, delimiters: Delimiters, solutions: Solutions) -> str | None:
+    for region in delimiters:
         if region.begin.encode() in content and region.end.encode() in content:
             return f"holds {region.begin}"
     grade_id = None

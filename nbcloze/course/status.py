@@ -17,12 +17,12 @@ from nbcloze.gradebook.copies import copy_digest, drop_copy, write_copy
 from nbcloze.gradebook.database import read_facts
 from nbcloze.gradebook.groups import read_groups
 from nbcloze.gradebook.lateness import copy_extension, read_extensions, write_due, write_penalties
-from nbcloze.gradebook.marks import Marks, Place, read_marks
-from nbcloze.gradebook.results import COPY, Result, read_results
+from nbcloze.gradebook.marks import Place, SubmissionRows, read_marks
+from nbcloze.gradebook.results import COPY, SubmissionResult, read_results
 from nbcloze.gradebook.structure import Structure, read_structure
 from nbcloze.gradebook.students import Student, read_students
 from nbcloze.holds import Hold
-from nbcloze.submission.files import TIMESTAMP, HandIn
+from nbcloze.submission.files import TIMESTAMP, Submission
 
 
 class State(StrEnum):
@@ -37,7 +37,7 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
-class Standing:
+class StudentStatus:
     """One student's work, marks and deadline in one assignment. A group's members share them."""
 
     assignment: Assignment
@@ -46,9 +46,9 @@ class Standing:
     holder: str  # under whose id the work and its marks are stored
     members: Sequence[str]  # the others who share the holder's work
     left_group_of: str | None  # a holder whose work is not used, as this student has their own
-    hand_in: HandIn | None
-    marks: Marks | None
-    result: Result | None
+    submission: Submission | None
+    marks: SubmissionRows | None
+    result: SubmissionResult | None
     due: datetime | None  # for the class
     extensions: Mapping[str, datetime]  # of the holder and the members
     late_in_lms: bool
@@ -65,11 +65,11 @@ class Standing:
     @cached_property
     def state(self) -> State:
         """The one test of whether a score is final, for the present files, master and deadline."""
-        if self.hand_in and not self.is_current:
+        if self.submission and not self.is_current:
             return State.OUT_OF_DATE
         if not self.marks:
             return State.ABSENT
-        if not self.hand_in:
+        if not self.submission:
             return State.FILES_GONE
         if self.held:
             return State.HELD
@@ -79,7 +79,7 @@ class Standing:
     @cached_property
     def is_current(self) -> bool:
         """Whether the gradebook and `autograded/` are both from this very submission."""
-        if not (self.hand_in and self.marks and self.result):
+        if not (self.submission and self.marks and self.result):
             return False
         folder = self.assignment.folder("autograded", self.holder)
         made_from = stamp_in(folder, (f"{name}.ipynb" for name in self.structure.notebooks))
@@ -89,7 +89,7 @@ class Standing:
             place in grades and grades[place].auto == cell.score
             for place, cell in self.result.cells.items()
         )
-        same_inputs = self.hand_in.fingerprint == self.result.fingerprint == made_from
+        same_inputs = self.submission.fingerprint == self.result.fingerprint == made_from
         return intact and same_inputs and has_page_source(folder, self.structure.notebooks)
 
     @cached_property
@@ -138,10 +138,10 @@ class Standing:
 
     @cached_property
     def handed_in(self) -> datetime | None:
-        if not self.hand_in:
+        if not self.submission:
             return self.marks.timestamp if self.marks else None
         with suppress(ValueError, OverflowError):
-            return self.assignment.course.calendar.handed_in(self.hand_in.timestamp)
+            return self.assignment.course.calendar.handed_in(self.submission.timestamp)
         return None
 
     @cached_property
@@ -180,19 +180,19 @@ class Standing:
                 f"their own submission counts, not that of {self.left_group_of}'s group. "
                 "To use the group's, move theirs out of submitted/"
             )
-        if self.marks and not self.hand_in:
+        if self.marks and not self.submission:
             yield "the submitted files are gone. Put them back or collect them again"
 
     def _remarks_on_lateness(self) -> Iterator[str]:
         if self.old_penalties and self.penalty.total:
             yield "the late penalty is kept from nbgrader's gradebook: the settings have no rule"
-        elif self.hand_in and not self.handed_in:
-            if self.hand_in.timestamp:
+        elif self.submission and not self.handed_in:
+            if self.submission.timestamp:
                 yield f"{TIMESTAMP} is not a time like 2027-03-04 17:00, so no penalty was set"
             elif self.late_in_lms and not self.extended_to:
                 yield "the LMS says late, but not by how much, so no penalty was set"
-        elif self.hand_in and self.own_due:
-            times = self.assignment.course.calendar.readings(self.hand_in.timestamp)
+        elif self.submission and self.own_due:
+            times = self.assignment.course.calendar.readings(self.submission.timestamp)
             if len(times) > 1 and max(times) > self.own_due:
                 yield (
                     f"several time zones have the name in {TIMESTAMP}, so the earliest time "
@@ -200,12 +200,12 @@ class Standing:
                 )
 
 
-def standings(assignment: Assignment, only: str | None = None) -> list[Standing]:
+def statuses(assignment: Assignment, only: str | None = None) -> list[StudentStatus]:
     """Of everyone in the gradebook or in `submitted/`, or of one student."""
-    return [each for each in group_standings(assignment, only) if only in (None, each.student.id)]
+    return [each for each in group_statuses(assignment, only) if only in (None, each.student.id)]
 
 
-def group_standings(assignment: Assignment, student: str | None) -> list[Standing]:
+def group_statuses(assignment: Assignment, student: str | None) -> list[StudentStatus]:
     """Of one student and all who share their submission. With no student, of everyone."""
     course, name, due = assignment.course, assignment.name, assignment.due()
     with course.gradebook.transaction() as session:
@@ -230,19 +230,19 @@ def group_standings(assignment: Assignment, student: str | None) -> list[Standin
         submitters, sharing = course.submitters(name), list(holders)
     else:
         submitters, sharing = [only] if course.has_submitted(name, only) else [], members[only]
-    hand_ins = {holder: HandIn(assignment, holder) for holder in submitters}
+    submissions = {holder: Submission(assignment, holder) for holder in submitters}
 
-    def standing(student: str) -> Standing:
+    def status(student: str) -> StudentStatus:
         holder = holders.get(student, student)
         group = [holder, *members[holder]]
-        return Standing(
+        return StudentStatus(
             assignment=assignment,
             structure=structure,
             student=students.get(student) or Student(student),
             holder=holder,
             members=members[holder],
             left_group_of=None if student in holders else groups.get(student),
-            hand_in=hand_ins.get(holder),
+            submission=submissions.get(holder),
             marks=marks.get(holder),
             result=results.get(holder),
             due=due,
@@ -250,10 +250,10 @@ def group_standings(assignment: Assignment, student: str | None) -> list[Standin
             late_in_lms=receipts.get(holder, {}).get("late", False),
         )
 
-    return [standing(each) for each in sorted({*students, *submitters, *sharing} - course.excluded)]
+    return [status(each) for each in sorted({*students, *submitters, *sharing} - course.excluded)]
 
 
-def store_lateness(assignment: Assignment, class_: Sequence[Standing]) -> None:
+def store_lateness(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:
     """Copy deadlines, penalties and groups' scores to where formgrader and its export look."""
     with assignment.course.gradebook.transaction() as session:
         write_due(session, assignment.name, assignment.course.calendar.due.get(assignment.name))
@@ -266,19 +266,19 @@ def store_lateness(assignment: Assignment, class_: Sequence[Standing]) -> None:
                 _copy_to_members(session, each, each.marks, copies)
 
 
-def _store_own_lateness(session: Session, standing: Standing, marks: Marks) -> None:
+def _store_own_lateness(session: Session, status: StudentStatus, marks: SubmissionRows) -> None:
     # Only an extension of ours is copied, so one that was granted through nbgrader stays.
-    if standing.due and (until := standing.extensions.get(standing.holder)):
-        copy_extension(session, marks, until - standing.due if until > standing.due else None)
-    write_penalties(session, standing.structure, marks, standing.penalty.by_notebook)
+    if status.due and (until := status.extensions.get(status.holder)):
+        copy_extension(session, marks, until - status.due if until > status.due else None)
+    write_penalties(session, status.structure, marks, status.penalty.by_notebook)
 
 
 def _copy_to_members(
-    session: Session, standing: Standing, marks: Marks, copies: Mapping[str, str]
+    session: Session, status: StudentStatus, marks: SubmissionRows, copies: Mapping[str, str]
 ) -> None:
-    assignment, penalties = standing.assignment, standing.penalty.by_notebook
-    for member in standing.members:
+    assignment, penalties = status.assignment, status.penalty.by_notebook
+    for member in status.members:
         if copies.get(member) != copy_digest(marks, penalties):
             if assignment.folder("autograded", member).exists():
                 assignment.keep_attempt("autograded", member)  # or formgrader would offer it
-            write_copy(session, standing.structure, member, marks, penalties)
+            write_copy(session, status.structure, member, marks, penalties)

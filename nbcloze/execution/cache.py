@@ -14,7 +14,7 @@ from nbcloze.kernel.spec import MEGABYTE
 _MOST_BYTES = 256 * MEGABYTE
 
 
-class RunOnce:
+class CachingExecutor:
     """Keeps results in a nameless file, so that a large class does not fill the memory."""
 
     def __init__(self, executor: Executor) -> None:

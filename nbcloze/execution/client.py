@@ -13,7 +13,7 @@ import zmq
 from jupyter_client.connect import write_connection_file
 from jupyter_client.session import DELIM, Session
 
-from nbcloze.errors import EngineError
+from nbcloze.errors import ExecutionError
 from nbcloze.execution.collector import Collector
 from nbcloze.execution.interface import Ending, Step, StepResult, Stop
 from nbcloze.execution.watchdog import INTERVAL, Complaint, Watchdog
@@ -31,7 +31,7 @@ _LARGEST_REPLY = 64 * MEGABYTE
 _SIGNED_FRAMES = 5  # signature, header, parent header, metadata and content
 
 
-class StartError(EngineError):
+class StartError(ExecutionError):
     """A kernel never answered. No student code has run in it."""
 
 

@@ -20,19 +20,19 @@ from functools import partial
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from nbcloze.errors import EngineError
+from nbcloze.errors import ExecutionError
 
 try:
     from distributed import Client
 except ImportError as error:
-    raise EngineError(
+    raise ExecutionError(
         '--cluster needs Dask. In a clone of nbcloze, run: pip install ".[cluster]"'
     ) from error
 
 from nbcloze.execution import cluster_worker as remote
 from nbcloze.execution.cluster_versions import Versions, unlike, unlike_here, worker_versions
 from nbcloze.execution.interface import File, Program, StepResult
-from nbcloze.execution.local import EngineSettings
+from nbcloze.execution.local import ExecutorSettings
 
 T = TypeVar("T")
 _Outcome = Sequence[StepResult] | remote.Setback
@@ -47,9 +47,9 @@ _ADVICE = "Install the same versions on both, or stop that worker, and grade aga
 
 
 class ClusterExecutor:
-    def __init__(self, address: str, settings: EngineSettings) -> None:
+    def __init__(self, address: str, settings: ExecutorSettings) -> None:
         if not settings.policy or settings.policy.network:
-            raise EngineError(
+            raise ExecutionError(
                 "--cluster cannot be used with --no-sandbox, or with a sandbox that allows the "
                 "network: Dask runs the code of anyone who connects to it, so a student could "
                 "take over the cluster."
@@ -69,7 +69,7 @@ class ClusterExecutor:
                 address, timeout=_CONNECT_SECONDS, set_as_default=False, name="nbcloze"
             )
         except Exception as error:
-            raise EngineError(f"No Dask scheduler answers at {address}: {error}") from error
+            raise ExecutionError(f"No Dask scheduler answers at {address}: {error}") from error
         self._client, self._loop = client, client.loop.asyncio_loop
         self._tasks: set[asyncio.Task[Any]] = set()
         self._closing = threading.Lock()
@@ -80,7 +80,7 @@ class ClusterExecutor:
             raise
 
     @property
-    def slots(self) -> int:
+    def jobs(self) -> int:
         return max(1, sum(self._threads.values()))
 
     def is_native(self, kernel: str) -> bool:
@@ -111,18 +111,18 @@ class ClusterExecutor:
 
         if self._stopped.done():
             work.close()
-            raise EngineError(self._stopped.result())
+            raise ExecutionError(self._stopped.result())
         call = asyncio.run_coroutine_threadsafe(tracked(), self._loop)
         either: list[futures.Future[Any]] = [call, self._stopped]
         futures.wait(either, return_when=futures.FIRST_COMPLETED)
         if self._stopped.done():
-            raise EngineError(self._stopped.result())
+            raise ExecutionError(self._stopped.result())
         try:
             return call.result()
-        except EngineError:
+        except ExecutionError:
             raise
         except Exception as error:
-            raise EngineError(f"The cluster at {self._address} failed: {error}") from error
+            raise ExecutionError(f"The cluster at {self._address} failed: {error}") from error
 
     def _stop(self, reason: str) -> None:
         with suppress(futures.InvalidStateError):  # the first reason stands
@@ -173,7 +173,7 @@ class ClusterExecutor:
         try:
             versions = await self._ask(worker, worker_versions)
             if differences := ", ".join(unlike_here(versions)):
-                raise EngineError(f"unlike this machine it has {differences}. {_ADVICE}")
+                raise ExecutionError(f"unlike this machine it has {differences}. {_ADVICE}")
             if all(versions != known for _, known in self._installations):
                 self._installations.append((worker, versions))
             if not self._compare_installations():
@@ -209,14 +209,14 @@ class ClusterExecutor:
                 return bool(await self._ask(worker, remote.is_native, self._client.id, kernel))
             except OSError:
                 self._admitted.discard(worker)
-            except EngineError as error:
-                raise EngineError(f"On worker {worker}: {error}") from error
+            except ExecutionError as error:
+                raise ExecutionError(f"On worker {worker}: {error}") from error
 
     async def _preload(self, modules: Sequence[str]) -> None:
         async def load(worker: str) -> None:
             try:
                 await self._ask(worker, remote.preload, self._client.id, modules)
-            except (OSError, EngineError):
+            except (OSError, ExecutionError):
                 self._admitted.discard(worker)  # admitting it again cures the fault or reports it
 
         self._modules = list(dict.fromkeys([*self._modules, *modules]))
@@ -242,7 +242,7 @@ class ClusterExecutor:
                 supplied = ""
                 faults[outcome.worker] += 1
                 if faults[outcome.worker] == _ATTEMPTS:
-                    raise EngineError(f"Worker {outcome.worker} cannot run a notebook: {fault}")
+                    raise ExecutionError(f"Worker {outcome.worker} cannot run a notebook: {fault}")
 
     async def _submit(self, task: Callable[[], Any], workers: list[str]) -> _Outcome | None:
         """Dask moves the task when its worker dies. None if all of `workers` have."""
@@ -262,7 +262,7 @@ class ClusterExecutor:
                 digests = await self._ask(worker, remote.lacking, self._client.id, list(files))
                 contents = await asyncio.to_thread(_read, {key: files[key] for key in digests})
                 await self._ask(worker, remote.store, self._client.id, contents)
-            except (OSError, EngineError) as error:
+            except (OSError, ExecutionError) as error:
                 return str(error) or type(error).__name__
         return ""
 

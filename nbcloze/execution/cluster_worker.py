@@ -13,11 +13,11 @@ from typing import Any
 
 from distributed import Scheduler, Worker, get_worker
 
-from nbcloze.errors import EngineError
+from nbcloze.errors import ExecutionError
 from nbcloze.execution.interface import File, Program, StepResult
-from nbcloze.execution.local import EngineSettings, LocalExecutor
+from nbcloze.execution.local import ExecutorSettings, LocalExecutor
 from nbcloze.files import remove_tree, write_whole
-from nbcloze.sandbox.confine import obstacle
+from nbcloze.sandbox.confine import why_unavailable
 
 _ROLL_CALL_SECONDS = 5
 _RECENT_PROGRAMS = 32  # whose files are kept
@@ -32,7 +32,7 @@ class Setback:
 
 
 class _Engine:
-    def __init__(self, settings: EngineSettings, scratch: Path) -> None:
+    def __init__(self, settings: ExecutorSettings, scratch: Path) -> None:
         self.executor = LocalExecutor(settings)
         self.folder = Path(tempfile.mkdtemp(dir=scratch))  # files, named by their digests
         self.closed = threading.Event()
@@ -92,16 +92,16 @@ async def call(function: Callable[..., Any], *arguments: Any, dask_worker: Worke
     try:
         return await asyncio.to_thread(function, *arguments)
     except Exception as error:
-        raise EngineError(_describe(error)) from error
+        raise ExecutionError(_describe(error)) from error
 
 
-def start(coordinator: str, settings: EngineSettings) -> None:
+def start(coordinator: str, settings: ExecutorSettings) -> None:
     assert settings.policy
-    if reason := obstacle():
-        raise EngineError(f"student code cannot be confined there: {reason}.")
+    if reason := why_unavailable():
+        raise ExecutionError(f"student code cannot be confined there: {reason}.")
     for folder in settings.policy.readable:
         if not Path(folder).exists():
-            raise EngineError(f"it has no {folder}, which c.Sandbox.readable names.")
+            raise ExecutionError(f"it has no {folder}, which c.Sandbox.readable names.")
     worker = _worker.get()
     scratch = Path(worker.local_directory)
     # The parent holds the scratch folders of all this machine's workers.
@@ -126,7 +126,7 @@ def is_native(coordinator: str, kernel: str) -> bool:
 def preload(coordinator: str, modules: Sequence[str]) -> None:
     try:
         _engine(coordinator).executor.preload(modules)
-    except EngineError:
+    except ExecutionError:
         stop(coordinator)  # so that the next `start` makes a new template
         raise
 
@@ -157,11 +157,11 @@ def run(
 def _engine(coordinator: str) -> _Engine:
     if engine := _engines.get(coordinator):
         return engine
-    raise EngineError("its template has stopped.")
+    raise ExecutionError("its template has stopped.")
 
 
 def _describe(error: Exception) -> str:
-    return str(error) if isinstance(error, EngineError) else f"{type(error).__name__}: {error}"
+    return str(error) if isinstance(error, ExecutionError) else f"{type(error).__name__}: {error}"
 
 
 def _stop_when_abandoned(worker: Worker, coordinator: str, engine: _Engine) -> None:

@@ -93,7 +93,7 @@ class Executor(Protocol):
     """Runs programs in fresh kernels. Several threads may call it at once."""
 
     @property
-    def slots(self) -> int:
+    def jobs(self) -> int:
         """How many programs it can run side by side."""
 
     def is_native(self, kernel: str) -> bool:

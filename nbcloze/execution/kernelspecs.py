@@ -9,7 +9,7 @@ from string import Template
 
 from jupyter_client.kernelspec import NoSuchKernel, get_kernel_spec
 
-from nbcloze.errors import EngineError
+from nbcloze.errors import ExecutionError
 from nbcloze.kernel.spec import KernelSpec
 
 
@@ -33,7 +33,7 @@ def find_foreign(name: str, environment: Mapping[str, str]) -> ForeignKernel | N
     try:
         spec = get_kernel_spec(name)
     except NoSuchKernel:
-        raise EngineError(
+        raise ExecutionError(
             f"The master needs the kernel {name!r}, which is not installed."
         ) from None
     first, *arguments = (word.replace("{resource_dir}", spec.resource_dir) for word in spec.argv)

@@ -18,7 +18,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from nbcloze.errors import EngineError
+from nbcloze.errors import ExecutionError
 from nbcloze.files import remove_tree
 from nbcloze.kernel.spec import MEGABYTE, KernelSpec
 
@@ -78,7 +78,7 @@ class Launcher:
         finally:
             try:
                 self.ask(stop=pid)
-            except EngineError:
+            except ExecutionError:
                 if os.name == "posix":  # a template that was killed has stopped nothing
                     with suppress(OSError):
                         os.killpg(pid, signal.SIGKILL)
@@ -104,12 +104,12 @@ class Launcher:
         self._log.close()
         remove_tree(self.folder)
 
-    def _stopped(self) -> EngineError:
+    def _stopped(self) -> ExecutionError:
         log = ""
         with suppress(ValueError):  # we have closed it
             self._log.seek(0)
             log = self._log.read().decode(errors="replace")
-        return EngineError(f"The process that starts kernels has stopped.\n{log[-2000:]}")
+        return ExecutionError(f"The process that starts kernels has stopped.\n{log[-2000:]}")
 
     def _environment(self) -> dict[str, str]:
         """None of the TA's own variables: they may hold secrets."""

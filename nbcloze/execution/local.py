@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from nbcloze.errors import EngineError
+from nbcloze.errors import ExecutionError
 from nbcloze.execution.client import Client, StartError
 from nbcloze.execution.collector import Collector
 from nbcloze.execution.interface import Ending, Program, StepResult, Stop
@@ -17,13 +17,13 @@ from nbcloze.execution.stopwatch import cores
 from nbcloze.execution.watchdog import Watchdog
 from nbcloze.files import copy_into
 from nbcloze.kernel.spec import MEGABYTE, KernelSpec, Limits, Policy
-from nbcloze.sandbox.confine import obstacle
+from nbcloze.sandbox.confine import why_unavailable
 
 _MOST_TRIES = 3
 
 
 @dataclass(frozen=True)
-class EngineSettings:
+class ExecutorSettings:
     limits: Limits = field(default_factory=Limits)
     policy: Policy | None = field(default_factory=Policy)  # None runs unconfined
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -31,13 +31,13 @@ class EngineSettings:
 
 
 class LocalExecutor:
-    def __init__(self, settings: EngineSettings, slots: int | None = None) -> None:
-        if settings.policy and (reason := obstacle()):
-            raise EngineError(
+    def __init__(self, settings: ExecutorSettings, jobs: int | None = None) -> None:
+        if settings.policy and (reason := why_unavailable()):
+            raise ExecutionError(
                 f"Student code cannot be confined here: {reason}. Grade on a machine that can, or "
                 "pass --no-sandbox to let it run with all of your own rights."
             )
-        self.slots = slots or cores()
+        self.jobs = jobs or cores()
         self._settings = settings
         self._launcher = Launcher(settings.environment)
         self._policy = settings.policy and Policy(

@@ -12,14 +12,14 @@ from sqlalchemy.orm import Session
 from nbcloze.files import digest
 from nbcloze.gradebook.database import write_facts
 from nbcloze.gradebook.lateness import write_penalties
-from nbcloze.gradebook.marks import Marks, read_marks
+from nbcloze.gradebook.marks import SubmissionRows, read_marks
 from nbcloze.gradebook.results import COPY, read_results
 from nbcloze.gradebook.set_aside import set_aside
 from nbcloze.gradebook.structure import Structure, add_missing_rows, add_submission
 from nbcloze.gradebook.students import drop_submission
 
 
-def copy_digest(marks: Marks, penalties: Mapping[str, float]) -> str:
+def copy_digest(marks: SubmissionRows, penalties: Mapping[str, float]) -> str:
     """Equal for as long as a copy of these is up to date."""
     copied = marks.timestamp, sorted(marks.grades.items()), sorted(penalties.items())
     return digest(repr(copied).encode(errors="replace"))
@@ -29,7 +29,7 @@ def write_copy(
     session: Session,
     structure: Structure,
     member: str,
-    marks: Marks,
+    marks: SubmissionRows,
     penalties: Mapping[str, float],
 ) -> None:
     """`marks` are the holder's. Those on the member's own earlier work are set aside."""

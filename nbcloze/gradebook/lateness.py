@@ -8,7 +8,7 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from nbcloze.gradebook.database import read_facts, write_facts
-from nbcloze.gradebook.marks import Marks
+from nbcloze.gradebook.marks import SubmissionRows
 from nbcloze.gradebook.structure import Structure
 
 
@@ -54,7 +54,7 @@ def write_extension(
         session.execute(own, {"extension": None})
 
 
-def copy_extension(session: Session, marks: Marks, extension: timedelta | None) -> None:
+def copy_extension(session: Session, marks: SubmissionRows, extension: timedelta | None) -> None:
     """To where nbgrader's own pages look."""
     if extension != marks.extension:
         table = api.SubmittedAssignment.__table__
@@ -62,7 +62,7 @@ def copy_extension(session: Session, marks: Marks, extension: timedelta | None) 
 
 
 def write_penalties(
-    session: Session, structure: Structure, marks: Marks, penalties: Mapping[str, float]
+    session: Session, structure: Structure, marks: SubmissionRows, penalties: Mapping[str, float]
 ) -> None:
     """To where nbgrader's own pages and export look."""
     for name, key in structure.notebooks.items():

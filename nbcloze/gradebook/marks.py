@@ -18,7 +18,7 @@ _NOTEBOOK = api.SubmittedNotebook.__table__
 
 
 @dataclass(frozen=True)
-class Grade:
+class GradeRow:
     """One student's row for one cell with points."""
 
     id: str
@@ -39,13 +39,13 @@ class Grade:
 
 
 @dataclass
-class Marks:
+class SubmissionRows:
     """One submission's rows."""
 
     id: str
     timestamp: datetime | None
     extension: timedelta | None
-    grades: dict[Place, Grade] = field(default_factory=dict)
+    grades: dict[Place, GradeRow] = field(default_factory=dict)
     comments: dict[Place, str] = field(default_factory=dict)  # by staff
     penalties: dict[str, float] = field(default_factory=dict)  # by notebook
 
@@ -62,7 +62,9 @@ def is_same_work(earlier: str, present: str) -> bool:
     return present.startswith(earlier)
 
 
-def read_marks(session: Session, structure: Structure, only: str | None = None) -> dict[str, Marks]:
+def read_marks(
+    session: Session, structure: Structure, only: str | None = None
+) -> dict[str, SubmissionRows]:
     """By student."""
     chosen = [_SUBMISSION.c.assignment_id == structure.id]
     if only is not None:
@@ -74,7 +76,7 @@ def read_marks(session: Session, structure: Structure, only: str | None = None) 
         )
 
     submissions = rows(_SUBMISSION.c.id, _SUBMISSION.c.timestamp, _SUBMISSION.c.extension)
-    marks = {student: Marks(*values) for student, *values in submissions}
+    marks = {student: SubmissionRows(*values) for student, *values in submissions}
 
     names = {key: name for name, key in structure.notebooks.items()}
     chosen += [_NOTEBOOK.c.assignment_id == _SUBMISSION.c.id, _NOTEBOOK.c.notebook_id.in_(names)]
@@ -88,7 +90,7 @@ def read_marks(session: Session, structure: Structure, only: str | None = None) 
     joined = [grade.notebook_id == _NOTEBOOK.c.id, grade.cell_id.in_(cells)]
     for student, key, own, *values in rows(grade.cell_id, grade.id, *scores, where=joined):
         cell = cells[key]
-        marks[student].grades[cell.notebook, cell.name] = Grade(own, cell.points or 0, *values)
+        marks[student].grades[cell.notebook, cell.name] = GradeRow(own, cell.points or 0, *values)
 
     comment = api.Comment.__table__.c
     joined = [comment.notebook_id == _NOTEBOOK.c.id, comment.cell_id.in_(cells)]

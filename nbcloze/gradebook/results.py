@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.database import read_facts, write_facts
-from nbcloze.gradebook.marks import Marks, Place, read_marks
+from nbcloze.gradebook.marks import Place, SubmissionRows, read_marks
 from nbcloze.gradebook.set_aside import bring_back
 from nbcloze.gradebook.structure import Structure, add_missing_rows, add_submission
 from nbcloze.holds import Cause, Hold
@@ -41,20 +41,20 @@ class CellResult:
 
 
 @dataclass(frozen=True)
-class Result:
+class SubmissionResult:
     """What the grader found for one submission."""
 
     fingerprint: str  # of all that went into it
     cells: Mapping[Place, CellResult]
     repairs: Sequence[str] = ()
     typed: Mapping[str, str] = field(default_factory=dict)  # into each blank, for the report
-    old_penalties: Mapping[str, float] = field(default_factory=dict)  # see `Standing`
+    old_penalties: Mapping[str, float] = field(default_factory=dict)  # see `StudentStatus`
 
     @property
     def work(self) -> dict[Place, str]:
         return {place: cell.work for place, cell in self.cells.items()}
 
-    def keeping_decisions(self, earlier: "Result | None") -> "Result":
+    def keeping_decisions(self, earlier: "SubmissionResult | None") -> "SubmissionResult":
         """A hold that staff ended stays ended while the work, score and cause are the same."""
         cells = dict(self.cells)
         for place, cell in cells.items():
@@ -64,7 +64,9 @@ class Result:
         return replace(self, cells=cells)
 
 
-def read_results(session: Session, assignment: str, only: str | None = None) -> dict[str, Result]:
+def read_results(
+    session: Session, assignment: str, only: str | None = None
+) -> dict[str, SubmissionResult]:
     facts = read_facts(session, "result", assignment, only)
     return {student: _from_json(fact) for student, fact in facts.items()}
 
@@ -73,11 +75,11 @@ def write_result(
     session: Session,
     structure: Structure,
     student: str,
-    result: Result,
+    result: SubmissionResult,
     *,
     timestamp: datetime | None,
     changed: set[Place],
-) -> Marks:
+) -> SubmissionRows:
     """`changed` are the cells whose work is not what staff may have marked."""
     submission = add_submission(session, structure, student, timestamp)
     notebooks = add_missing_rows(session, structure, submission)
@@ -112,8 +114,8 @@ def accept_scores(
     session: Session,
     assignment: str,
     student: str,
-    result: Result,
-    marks: Marks,
+    result: SubmissionResult,
+    marks: SubmissionRows,
     holds: Collection[Hold],
     *,
     full_marks: bool,
@@ -134,17 +136,19 @@ def accept_scores(
     write_facts(session, "result", assignment, {student: _to_json(replace(result, cells=cells))})
 
 
-def outdate_result(session: Session, assignment: str, student: str, result: Result) -> None:
+def outdate_result(
+    session: Session, assignment: str, student: str, result: SubmissionResult
+) -> None:
     """Have the work graded again, even if its master is put back as it was."""
     write_facts(session, "result", assignment, {student: _to_json(replace(result, fingerprint=""))})
 
 
-def _to_json(result: Result) -> dict[str, Any]:
+def _to_json(result: SubmissionResult) -> dict[str, Any]:
     cells = [{"place": place, **asdict(cell)} for place, cell in result.cells.items()]
     return {**vars(result), "cells": cells, "format": FORMAT}
 
 
-def _from_json(fact: dict[str, Any]) -> Result:
+def _from_json(fact: dict[str, Any]) -> SubmissionResult:
     if fact["format"] > FORMAT:
         raise NbclozeError("This gradebook was written by a newer nbcloze. Upgrade this one.")
     cells = {
@@ -152,7 +156,7 @@ def _from_json(fact: dict[str, Any]) -> Result:
         for cell in fact["cells"]
     }
     penalties = fact.get("old_penalties", {})
-    return Result(fact["fingerprint"], cells, fact["repairs"], fact["typed"], penalties)
+    return SubmissionResult(fact["fingerprint"], cells, fact["repairs"], fact["typed"], penalties)
 
 
 def _hold(stored: Any, fact: dict[str, Any]) -> Hold | None:

@@ -8,7 +8,7 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from nbcloze.gradebook.database import read_facts, write_facts
-from nbcloze.gradebook.marks import Marks, Place, is_same_work
+from nbcloze.gradebook.marks import Place, SubmissionRows, is_same_work
 from nbcloze.gradebook.structure import Structure
 
 _KIND = "set aside"
@@ -21,7 +21,7 @@ def set_aside(
     session: Session,
     assignment: str,
     student: str,
-    marks: Marks,
+    marks: SubmissionRows,
     work: Mapping[Place, str],
     *,
     grades: Collection[Place],

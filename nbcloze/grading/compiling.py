@@ -84,7 +84,7 @@ class Compiler:
         source, tree = _parse(cell.source)
         if self._trusted.expect_names and "run_cell_magic" in source and "expect(" in cell.source:
             raise LineError(1, "expect cannot be used under a cell magic")
-        hidden = _hidden_lines(source, self._master.markers.hidden)
+        hidden = _hidden_lines(source, self._master.delimiters.hidden)
         secret = [node for node in tree.body if _touches(node, hidden)]
         answers = next((q.answers for q in self._master.questions if cell in q.tests), ())
         variants, imports = [], set[str]()

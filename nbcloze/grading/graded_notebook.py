@@ -18,18 +18,18 @@ from typing import Any
 from urllib.parse import unquote
 
 from nbcloze.execution.interface import Ending
-from nbcloze.grading.judging import Report
-from nbcloze.grading.notebook_grader import Files, Marked
+from nbcloze.grading.judging import StepReport
+from nbcloze.grading.notebook_grader import Files, GradedRun
 from nbcloze.grading.shown_outputs import outputs_of
 from nbcloze.master.model import GUARD_ID, Master, Role
 from nbcloze.submission.colab import without_colab
-from nbcloze.submission.rebuilding import Placed
+from nbcloze.submission.rebuilding import RebuiltCell
 
 FORMAT = 1
 _SKIPPED = "Lines that install packages or use Colab were skipped."
 
 
-def graded_notebook(master: Master, marked: Marked, files: Files) -> dict[str, Any]:
+def graded_notebook(master: Master, marked: GradedRun, files: Files) -> dict[str, Any]:
     cells = []
     for number, (placed, run) in enumerate(zip(marked.work.cells, marked.runs, strict=True)):
         slot = placed.slot
@@ -56,7 +56,7 @@ def graded_notebook(master: Master, marked: Marked, files: Files) -> dict[str, A
         cells.append(cell)
     parts = [
         {"name": each.name, "start": each.start.id, "cells": [c.grade_id for c in each.marked]}
-        for each in master.sections
+        for each in master.score_groups
     ]
     repairs = repairs_of(marked)
     held = str(marked.work.held or "")
@@ -65,7 +65,7 @@ def graded_notebook(master: Master, marked: Marked, files: Files) -> dict[str, A
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
 
-def repairs_of(marked: Marked) -> list[str]:
+def repairs_of(marked: GradedRun) -> list[str]:
     """What was put right before the run, and what was passed over during it."""
     pairs = zip(marked.work.cells, marked.runs, strict=True)
     skipped = [_SKIPPED] * any(_had_lines_skipped(cell, run) for cell, run in pairs)
@@ -74,7 +74,7 @@ def repairs_of(marked: Marked) -> list[str]:
     return [*marked.work.repairs, *skipped, *stopped]
 
 
-def _had_lines_skipped(cell: Placed, run: Sequence[Report]) -> bool:
+def _had_lines_skipped(cell: RebuiltCell, run: Sequence[StepReport]) -> bool:
     return bool(run) and cell.by_student and without_colab(cell.source) != cell.source
 
 
@@ -88,7 +88,7 @@ def _pictures(source: str, files: Files) -> dict[str, dict[str, str]]:
     }
 
 
-def _notes(cell: Placed, run: Sequence[Report]) -> Iterator[str]:
+def _notes(cell: RebuiltCell, run: Sequence[StepReport]) -> Iterator[str]:
     if cell.note:
         yield cell.note
     if cell.slot and cell.slot.role is Role.TEST:

@@ -16,21 +16,27 @@ from nbgrader import preprocessors as stock
 from nbcloze.analysis.python import squeeze
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.graded_folder import PAGE_SOURCE, STAMP
-from nbcloze.errors import EngineError, NbclozeError
+from nbcloze.errors import ExecutionError, NbclozeError
 from nbcloze.execution.interface import Executor, File
 from nbcloze.files import digest
 from nbcloze.gradebook.marks import Place
-from nbcloze.gradebook.results import CellResult, Result
+from nbcloze.gradebook.results import CellResult, SubmissionResult
 from nbcloze.grading.graded_notebook import graded_notebook, repairs_of
-from nbcloze.grading.notebook_grader import Files, Marked, Marker
+from nbcloze.grading.notebook_grader import Files, GradedRun, NotebookGrader
 from nbcloze.holds import Cause, Hold
 from nbcloze.master.model import Master, MasterCell
-from nbcloze.master.preprocessors import resources_for, run_step, steps_of
+from nbcloze.master.preprocessors import preprocessors_of, resources_for, run_preprocessor
 from nbcloze.submission.added_questions import added_questions
 from nbcloze.submission.blank_answers import typed_in_blanks
-from nbcloze.submission.discovery import Found, find_notebooks
-from nbcloze.submission.files import RECEIPTS, HandIn
-from nbcloze.submission.rebuilding import Placed, Rebuilt, as_notebook, from_answers, solved
+from nbcloze.submission.discovery import DiscoveredNotebook, discover_notebooks
+from nbcloze.submission.files import EXCHANGE_FILES, Submission
+from nbcloze.submission.rebuilding import (
+    RebuiltCell,
+    RebuiltNotebook,
+    as_notebook,
+    from_answers,
+    solved,
+)
 
 # We do these steps' work ourselves.
 _REPLACED = (*(getattr(stock, name) for name in stock.__all__), ClearMetadataPreprocessor)
@@ -39,20 +45,20 @@ _LONGEST_NAME = 255  # bytes; a zip can hold names that no disk can
 
 
 @dataclass(frozen=True)
-class Graded:
+class GradedSubmission:
     """A graded submission that is not yet stored."""
 
-    hand_in: HandIn
-    result: Result
+    submission: Submission
+    result: SubmissionResult
     notebooks: Mapping[str, dict[str, Any]]
     files: Files
 
 
-def start_marker(assignment: Assignment, master: Master, executor: Executor) -> Marker:
+def notebook_grader(assignment: Assignment, master: Master, executor: Executor) -> NotebookGrader:
     others = {each: solved(each) for each in assignment.masters}
     files = assignment.files | _notebooks(master, others, assignment.files)
     editable = assignment.autograde.exclude_overwriting.get(assignment.name, [])
-    return Marker(master, files, executor, editable=editable)
+    return NotebookGrader(master, files, executor, editable=editable)
 
 
 class Grader:
@@ -60,58 +66,67 @@ class Grader:
 
     def __init__(self, assignment: Assignment, executor: Executor) -> None:
         self._assignment, self._closed = assignment, False
-        self._markers = {m: start_marker(assignment, m, executor) for m in assignment.masters}
-        self.faults = [fault for marker in self._markers.values() for fault in marker.faults]
+        self._graders = {m: notebook_grader(assignment, m, executor) for m in assignment.masters}
+        self.faults = [fault for grader in self._graders.values() for fault in grader.faults]
         self._before = self._own_steps(assignment.autograde.sanitize_preprocessors)
         self._after = self._own_steps(assignment.autograde.autograde_preprocessors)
 
-    def grade(self, hand_in: HandIn) -> Graded:
+    def grade(self, submission: Submission) -> GradedSubmission:
         try:
-            return self._grade(hand_in, find_notebooks(hand_in, self._before), self._after)
+            return self._grade(
+                submission, discover_notebooks(submission, self._before), self._after
+            )
         except Exception as error:
-            machines = isinstance(error, EngineError) or getattr(error, "errno", 0) in _EXHAUSTED
+            machines = isinstance(error, ExecutionError) or getattr(error, "errno", 0) in _EXHAUSTED
             if machines or self._closed:
                 raise  # no fault of this student's
-            logging.getLogger(__name__).exception("Grading %s failed", hand_in.student)
+            logging.getLogger(__name__).exception("Grading %s failed", submission.student)
             hold = Hold(Cause.MACHINE, f"the grader failed on it ({type(error).__name__})")
-            works = {m: replace(from_answers(m, {}), held=hold) for m in self._markers}
-            nothing = {master: Found(work, {}, missing=True) for master, work in works.items()}
-            return self._grade(hand_in, nothing, ())
+            works = {m: replace(from_answers(m, {}), held=hold) for m in self._graders}
+            nothing = {
+                master: DiscoveredNotebook(work, {}, missing=True) for master, work in works.items()
+            }
+            return self._grade(submission, nothing, ())
 
     def close(self) -> None:
         self._closed = True
-        for marker in self._markers.values():
-            marker.close()
+        for grader in self._graders.values():
+            grader.close()
 
     def _grade(
-        self, hand_in: HandIn, found: Mapping[Master, Found], after: Sequence[Any]
-    ) -> Graded:
+        self,
+        submission: Submission,
+        found: Mapping[Master, DiscoveredNotebook],
+        after: Sequence[Any],
+    ) -> GradedSubmission:
         cells, typed, all_files = dict[Place, CellResult](), dict[str, str](), dict[str, File]()
         notebooks, repairs = {}, []
         works = {master: each.work for master, each in found.items()}
         for master, each in found.items():
             files = _together(self._assignment, each.files)
             if each.missing:
-                marked = Marked(each.work, [[] for _ in each.work.cells], {})
+                marked = GradedRun(each.work, [[] for _ in each.work.cells], {})
             else:
                 beside = files | _notebooks(master, works, files)
-                marked = self._markers[master].mark(each.work, beside)
+                marked = self._graders[master].mark(each.work, beside)
                 typed |= typed_in_blanks(master, each.work)
             cells |= {
                 (master.name, slot.grade_id): result
-                for slot, result in _cell_results(master, each, marked, hand_in)
+                for slot, result in _cell_results(master, each, marked, submission)
             }
             notebook = graded_notebook(master, marked, files)
-            notebooks[master.name] = self._run_after(after, notebook, master, hand_in.student)
+            notebooks[master.name] = self._run_after(after, notebook, master, submission.student)
             prefix = f"{master.name}: " if len(found) > 1 else ""
             repairs += [prefix + repair for repair in repairs_of(marked)]
             # nbgrader takes every notebook in `autograded/` for one of the assignment's.
             all_files |= {name: f for name, f in files.items() if not name.endswith(".ipynb")}
-        result = Result(hand_in.fingerprint, cells, repairs, typed)
-        return Graded(hand_in, result, notebooks, _together(self._assignment, all_files))
+        result = SubmissionResult(submission.fingerprint, cells, repairs, typed)
+        return GradedSubmission(
+            submission, result, notebooks, _together(self._assignment, all_files)
+        )
 
     def _own_steps(self, entries: Sequence[Any]) -> list[Any]:
-        steps = steps_of(entries, self._assignment.course.config)
+        steps = preprocessors_of(entries, self._assignment.course.config)
         return [step for step in steps if not isinstance(step, _REPLACED)]
 
     def _run_after(
@@ -121,11 +136,13 @@ class Grader:
         path = assignment.folder("autograded", student) / f"{master.name}.ipynb"
         resources = resources_for(assignment.course, assignment.name, student, path)
         for step in steps:
-            notebook, resources = run_step(step, from_dict(notebook), resources, NbclozeError)
+            notebook, resources = run_preprocessor(
+                step, from_dict(notebook), resources, NbclozeError
+            )
         return notebook
 
 
-def work_digest(master: Master, work: Rebuilt, slot: MasterCell) -> str:
+def work_digest(master: Master, work: RebuiltNotebook, slot: MasterCell) -> str:
     """Of what a mark on `slot` judges: without any spacing, then with it. See `is_same_work`."""
     cells = [cell for cell in work.marked_in(slot, master) if cell.source.strip()]
     squeezed = [(squeeze(cell.source), cell.attachments) for cell in cells]
@@ -134,7 +151,7 @@ def work_digest(master: Master, work: Rebuilt, slot: MasterCell) -> str:
 
 
 def _cell_results(
-    master: Master, found: Found, marked: Marked, hand_in: HandIn
+    master: Master, found: DiscoveredNotebook, marked: GradedRun, submission: Submission
 ) -> Iterator[tuple[MasterCell, CellResult]]:
     work = found.work
     added = {
@@ -142,7 +159,7 @@ def _cell_results(
         for slot, cause in added_questions(master, work).items()
     }
     for slot in (cell for cell in master.cells if cell.points is not None):
-        text = unread_work(hand_in) if found.missing else work_digest(master, work, slot)
+        text = unread_work(submission) if found.missing else work_digest(master, work, slot)
         if verdict := marked.verdicts.get(slot):
             failed = not verdict.passed
             hold = work.held or verdict.held or (found.doubt if failed else None)
@@ -157,9 +174,9 @@ def _cell_results(
             yield slot, CellResult(score, not nothing, text, doubt or added.get(slot))
 
 
-def unread_work(hand_in: HandIn) -> str:
+def unread_work(submission: Submission) -> str:
     """The digest of work where no notebook was found: staff mark whatever the files hold."""
-    return hand_in.content[:16]
+    return submission.content[:16]
 
 
 def _together(assignment: Assignment, own: Files) -> dict[str, File]:
@@ -167,7 +184,7 @@ def _together(assignment: Assignment, own: Files) -> dict[str, File]:
     files = dict(assignment.fixed_files)
     taken = {
         *files,
-        *RECEIPTS,
+        *EXCHANGE_FILES,
         STAMP,
         PAGE_SOURCE,
         *(f"{name}.ipynb" for name in assignment.notebooks),
@@ -186,12 +203,14 @@ def _folders(name: str) -> list[str]:
     return [str(folder) for folder in PurePosixPath(name).parents]
 
 
-def _notebooks(master: Master, works: Mapping[Master, Rebuilt], files: Files) -> dict[str, File]:
+def _notebooks(
+    master: Master, works: Mapping[Master, RebuiltNotebook], files: Files
+) -> dict[str, File]:
     """The assignment's notebooks as files, for code that reads or runs one.
 
     They are left out where nothing could, so that students who differ only in prose share a run.
     """
-    cells: list[MasterCell | Placed] = [*master.cells, *works[master].cells]
+    cells: list[MasterCell | RebuiltCell] = [*master.cells, *works[master].cells]
     named = any("ipynb" in cell.source for cell in cells if cell.kind == "code")
     if not named and not any(name.endswith((".py", ".sh")) for name in files):
         return {}

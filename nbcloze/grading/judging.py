@@ -49,7 +49,7 @@ class Verdict:
         misses = [shown.get((m.label, m.hint), Miss(m.label, hint=m.hint)) for m in self.misses]
         return replace(self, misses=misses, alone=alone)
 
-    def worded_by(self, reports: Sequence["Report"]) -> "Verdict":
+    def worded_by(self, reports: Sequence["StepReport"]) -> "Verdict":
         """With the visible test's message from a run in which no hidden test came before it."""
         error = next((error for report in reports for error in report.errors), None)
         visible = Miss(_VISIBLE, _raised(error, hidden=False))
@@ -79,7 +79,7 @@ class TestKey:
 
 
 @dataclass(frozen=True)
-class Report:
+class StepReport:
     """What one step of a cell did."""
 
     result: StepResult
@@ -125,7 +125,7 @@ class Report:
 
 
 def judge(
-    test: MasterCell, key: TestKey, reports: Sequence[Report], closing: StepResult | None
+    test: MasterCell, key: TestKey, reports: Sequence[StepReport], closing: StepResult | None
 ) -> Verdict:
     if failed := next((report for report in reports if not report.finished), None):
         return Verdict(0, [_failure(failed)])
@@ -154,7 +154,7 @@ def _has_a_liar(test: MasterCell, key: TestKey, liars: list[Any]) -> bool:
     return False
 
 
-def _score(test: MasterCell, key: TestKey, reports: Sequence[Report]) -> Verdict:
+def _score(test: MasterCell, key: TestKey, reports: Sequence[StepReport]) -> Verdict:
     points = test.points or 0
     sent: dict[str, deque[dict[str, Any]]] = defaultdict(deque)
     for report in reports:
@@ -184,7 +184,7 @@ def _score(test: MasterCell, key: TestKey, reports: Sequence[Report]) -> Verdict
     return Verdict(round(float(last) * share, 4) if misses else points, misses[:_MOST_MISSES])
 
 
-def _failure(report: Report) -> Miss:
+def _failure(report: StepReport) -> Miss:
     result = report.result
     label = _HIDDEN if report.hidden else _VISIBLE
     if result.ending is Ending.NOT_REACHED:

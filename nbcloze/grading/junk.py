@@ -9,7 +9,7 @@ from nbcloze.grading.mutants import mutants
 from nbcloze.master.blanks import BLANK, Gap
 from nbcloze.master.model import Master, MasterCell
 from nbcloze.submission.blank_answers import retyped, typed_answers
-from nbcloze.submission.rebuilding import Placed, Rebuilt, solved
+from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook, solved
 
 _MOST_TRIED = 3  # for one blank; some junk stops the cell, and some does not
 _MOST_CONSIDERED = 6
@@ -18,11 +18,13 @@ _MOST_CONSIDERED = 6
 class Junk:
     """`loses_points` says whether the tests of this answer catch a version of the master."""
 
-    def __init__(self, master: Master, loses_points: Callable[[Rebuilt, MasterCell], bool]) -> None:
+    def __init__(
+        self, master: Master, loses_points: Callable[[RebuiltNotebook, MasterCell], bool]
+    ) -> None:
         self._master, self._loses_points = master, loses_points
         self._for_gap = cache(self._find)
 
-    def fillings(self, cells: Sequence[Placed]) -> Iterator[list[Placed]]:
+    def fillings(self, cells: Sequence[RebuiltCell]) -> Iterator[list[RebuiltCell]]:
         """The cells with other junk each time, or nothing if no blank is empty."""
         empty = {cell.slot: empty_blanks(cell) for cell in cells if cell.slot}
         junk = {gap: self._for_gap(slot, gap) for slot, gaps in empty.items() for gap in gaps}
@@ -48,7 +50,7 @@ class Junk:
         return [*islice(caught, _MOST_TRIED)] or ["None"]
 
 
-def empty_blanks(cell: Placed) -> list[Gap]:
+def empty_blanks(cell: RebuiltCell) -> list[Gap]:
     if not (cell.slot and cell.slot.cloze and BLANK in cell.source):
         return []
     typed = typed_answers(cell.slot.cloze, cell.source)

@@ -24,23 +24,23 @@ from nbcloze.grading.shown_outputs import Shown
 from nbcloze.holds import Cause, Hold
 from nbcloze.kernel.relocation import ELSEWHERE
 from nbcloze.master.model import Master, MasterCell, Question, Role
-from nbcloze.submission.rebuilding import Placed, Rebuilt, solved
+from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook, solved
 
-__all__ = ["Files", "Marked", "Marker"]
+__all__ = ["Files", "GradedRun", "NotebookGrader"]
 
 _PATH_ELSEWHERE = re.compile(rf"""["'](?:{ELSEWHERE})""")
 
 
 @dataclass(frozen=True)
-class Marked:
+class GradedRun:
     """A notebook with its outputs and verdicts."""
 
-    work: Rebuilt
+    work: RebuiltNotebook
     runs: Sequence[CellRun]  # one for each of the work's cells
     verdicts: Mapping[MasterCell, Verdict]
 
 
-class Marker:
+class NotebookGrader:
     """Runs the master for its key when it is made. Then any thread may `mark`."""
 
     def __init__(
@@ -78,7 +78,7 @@ class Marker:
         faults = [f"{test.name}, {key.fault}" for test, key in self.key.items() if key.fault]
         return [f"{self.master.name}, {fault}" for fault in faults and self.errors[:1] + faults]
 
-    def mark(self, work: Rebuilt, files: Files | None = None) -> Marked:
+    def mark(self, work: RebuiltNotebook, files: Files | None = None) -> GradedRun:
         files = self.files if files is None else files
         obstacles = Obstacles(self.master, work, files)
         run, first = self._attempt(work.cells, Options(), files, obstacles)
@@ -98,10 +98,10 @@ class Marker:
             if not all(verdicts[test].passed for test in question.tests):
                 lost.append(question)
         verdicts = review(self.master, work, verdicts)
-        return Marked(work, reports, {t: self._trust(t, v, work) for t, v in verdicts.items()})
+        return GradedRun(work, reports, {t: self._trust(t, v, work) for t, v in verdicts.items()})
 
     def trial(
-        self, work: Rebuilt, part: int | None, *, seed: int = 0, patience: float = math.inf
+        self, work: RebuiltNotebook, part: int | None, *, seed: int = 0, patience: float = math.inf
     ) -> Verdicts:
         """The verdicts on one part, or on all, of work whose other parts are right."""
         cells = work.cells
@@ -110,14 +110,14 @@ class Marker:
         drawn_from = next((at for at, cell in enumerate(cells) if cell.part == part), 0)
         options = Options(shown=False, drawn_from=drawn_from, seed=seed, patience=patience)
         verdicts = self._judge(self._runner.run(cells, self.files, options))
-        verdicts = review(self.master, Rebuilt(cells), verdicts)
+        verdicts = review(self.master, RebuiltNotebook(cells), verdicts)
         return {test: v for test, v in verdicts.items() if part in (None, test.part)}
 
     def close(self) -> None:
         self._runner.close()
 
     def _attempt(
-        self, cells: Sequence[Placed], options: Options, files: Files, obstacles: Obstacles
+        self, cells: Sequence[RebuiltCell], options: Options, files: Files, obstacles: Obstacles
     ) -> tuple[Run, Verdicts]:
         """Run the cells; and again with paths relocated, if one may be from another machine."""
         run = self._runner.run(cells, files, options)
@@ -137,7 +137,11 @@ class Marker:
         return run, verdicts
 
     def _versions(
-        self, work: Rebuilt, question: Question, lost: list[Question], obstructed: Collection[int]
+        self,
+        work: RebuiltNotebook,
+        question: Question,
+        lost: list[Question],
+        obstructed: Collection[int],
     ) -> Iterator[Version]:
         """Each once, and not the one that was run first."""
         versions = as_written(work, obstructed)
@@ -162,12 +166,12 @@ class Marker:
             if cell.slot in self.key
         }
 
-    def _loses_points(self, work: Rebuilt, slot: MasterCell) -> bool:
+    def _loses_points(self, work: RebuiltNotebook, slot: MasterCell) -> bool:
         verdicts = self.trial(work, slot.part, patience=self.patience)
         tests = next((q.tests for q in self.master.questions if slot in q.answers), ())
         return any(test in verdicts and not verdicts[test].passed for test in tests)
 
-    def _trust(self, test: MasterCell, verdict: Verdict, work: Rebuilt) -> Verdict:
+    def _trust(self, test: MasterCell, verdict: Verdict, work: RebuiltNotebook) -> Verdict:
         """A test that the master fails can pass a student, but cannot fail one."""
         compiled = self._planner.tests.get(test)
         passed = verdict.passed and not (compiled and compiled.uses_expect)
@@ -182,7 +186,7 @@ class Marker:
 def _second_marking(
     question: Question,
     versions: Iterator[Version],
-    attempt: Callable[[Sequence[Placed], Options], tuple[Run, Verdicts]],
+    attempt: Callable[[Sequence[RebuiltCell], Options], tuple[Run, Verdicts]],
     options: Options,
     first: Verdicts,
 ) -> Verdicts:
@@ -198,7 +202,7 @@ def _second_marking(
     return {t: v if v.passed else replace(v, held=holds[t]) for t, v in best.items()}
 
 
-def _aside_from(question: Question, cells: Sequence[Placed]) -> list[Placed]:
+def _aside_from(question: Question, cells: Sequence[RebuiltCell]) -> list[RebuiltCell]:
     """Those of the cells that the question's score does not rest on: scratch, and other tests."""
     return [
         cell
@@ -209,12 +213,12 @@ def _aside_from(question: Question, cells: Sequence[Placed]) -> list[Placed]:
     ]
 
 
-def _down_to(cells: Sequence[Placed], tests: Collection[MasterCell]) -> Sequence[Placed]:
+def _down_to(cells: Sequence[RebuiltCell], tests: Collection[MasterCell]) -> Sequence[RebuiltCell]:
     places = [at for at, cell in enumerate(cells) if cell.slot in tests]
     return cells[: max(places, default=-1) + 1]
 
 
-def _code(cells: Sequence[Placed]) -> list[str]:
+def _code(cells: Sequence[RebuiltCell]) -> list[str]:
     running = (cell for cell in cells if cell.kind == "code" and not cell.skipped)
     return [code for cell in running if (code := effect(cell.source))]
 

@@ -12,14 +12,14 @@ from rapidfuzz.distance import OSA
 from nbcloze.analysis.python import binds, changes, imports, reads
 from nbcloze.analysis.statements import statements
 from nbcloze.execution.interface import Ending, Stop
-from nbcloze.grading.judging import Report
+from nbcloze.grading.judging import StepReport
 from nbcloze.grading.runs import CellRun, Files, Run
 from nbcloze.holds import Cause, Hold
 from nbcloze.kernel.failures import Lack
 from nbcloze.master.model import Master, MasterCell, Role
 from nbcloze.submission.colab import without_colab
 from nbcloze.submission.parsing import SavedRun
-from nbcloze.submission.rebuilding import Placed, Rebuilt
+from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook
 
 OUTSIDE = Hold(Cause.REFUSED, "a file or folder outside its own")
 _FIXED = {
@@ -50,7 +50,7 @@ class Obstacle:
 class Obstacles:
     """Reads the runs of one student's notebook."""
 
-    def __init__(self, master: Master, work: Rebuilt, files: Files) -> None:
+    def __init__(self, master: Master, work: RebuiltNotebook, files: Files) -> None:
         self._master = master
         self._text = "\n".join(cell.source for cell in work.cells if cell.by_student)
         self._masters_code = "\n".join(c.source for c in master.cells if c.kind == "code")
@@ -160,7 +160,7 @@ class Obstacles:
     def _follows_a_test(self, slot: MasterCell) -> bool:
         return any(question.answers[:1] == (slot,) for question in self._master.questions)
 
-    def _may_act_unseen(self, cell: Placed, obstacle: Obstacle) -> bool:
+    def _may_act_unseen(self, cell: RebuiltCell, obstacle: Obstacle) -> bool:
         """As an answer that draws or writes a file does, or any shell command."""
         if not cell.slot or cell.slot.role is not Role.ANSWER:
             return obstacle.hold == _PROGRAM
@@ -173,7 +173,7 @@ class Obstacles:
         return changed.union(*map(binds, rest))
 
 
-def _stop(report: Report, saved: SavedRun | None, *, ran_cleanly: bool) -> Hold | None:
+def _stop(report: StepReport, saved: SavedRun | None, *, ran_cleanly: bool) -> Hold | None:
     result = report.result
     was_interrupted = saved and saved.error == "KeyboardInterrupt"  # an endless loop, for them too
     if result.ending is Ending.NOT_REACHED or result.stop is Stop.NOTEBOOK_TIME:
@@ -198,7 +198,7 @@ def _is_near(name: str, others: set[str]) -> bool:
     return any(OSA.distance(name.lower(), other.lower()) <= 1 for other in others)
 
 
-def _unrun_names(work: Rebuilt) -> set[str]:
+def _unrun_names(work: RebuiltNotebook) -> set[str]:
     """Those that only skipped lines, or the student's version of a read-only cell, would bind."""
     own = [cell for cell in work.cells if cell.by_student and cell.kind != "markdown"]
     run = [without_colab(cell.source) for cell in work.cells if cell.kind == "code"]

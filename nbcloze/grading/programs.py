@@ -13,7 +13,7 @@ from nbcloze.grading.hardening import trusted_names
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
 from nbcloze.master.unfilled_blanks import disarm
 from nbcloze.submission.colab import without_colab
-from nbcloze.submission.rebuilding import Placed
+from nbcloze.submission.rebuilding import RebuiltCell
 
 _HISTORY = re.compile(r"\b(In|_ih?|_ii+|history_manager)\b")
 
@@ -63,7 +63,7 @@ class Planner:
         return [Step(order=order, keep_output=False)] if self.native else []
 
     def steps(
-        self, cell: Placed, *, with_key: bool = False, relocate: bool = False
+        self, cell: RebuiltCell, *, with_key: bool = False, relocate: bool = False
     ) -> Sequence[Step]:
         slot = cell.slot
         if cell.kind != "code" or _is_skipped(cell) or (slot and slot.id == GUARD_ID):
@@ -78,7 +78,7 @@ class Planner:
             return [*_with(steps, {"pins": self._pins[slot]}), *self._helpers.get(slot, ())]
         return steps
 
-    def _ordinary_steps(self, cell: Placed, *, relocate: bool) -> list[Step]:
+    def _ordinary_steps(self, cell: RebuiltCell, *, relocate: bool) -> list[Step]:
         has_effect = essence(cell.source) or self._reads_history or not self.native
         if not cell.source.strip() or not has_effect:
             return []
@@ -89,7 +89,7 @@ class Planner:
             order["relocate"] = True
         return [Step(self._code(cell), order, may_hang=cell.slot is not None)]
 
-    def _code(self, cell: Placed) -> str:
+    def _code(self, cell: RebuiltCell) -> str:
         if not self._master.is_python:
             return cell.source
         if cell.by_student:
@@ -97,7 +97,7 @@ class Planner:
         return without_colab(cell.source)
 
 
-def _is_skipped(cell: Placed) -> bool:
+def _is_skipped(cell: RebuiltCell) -> bool:
     tags = cell.slot.node["metadata"].get("tags", ()) if cell.slot else ()
     return cell.skipped or "skip-execution" in tags
 

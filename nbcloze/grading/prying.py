@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 from nbcloze.analysis.python import bound_by, parse, reads
 from nbcloze.master.model import Master, MasterCell
-from nbcloze.submission.rebuilding import Rebuilt
+from nbcloze.submission.rebuilding import RebuiltNotebook
 
 _ALL_VARIABLES = re.compile(r"globals\(\)|__globals__|user_ns|__main__|__nbcloze__")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 
 
-def reads_all_variables(master: Master, work: Rebuilt, test: MasterCell) -> bool:
+def reads_all_variables(master: Master, work: RebuiltNotebook, test: MasterCell) -> bool:
     """Whether the test uses such a function of the student's, though the master has none."""
     prying = _prying(cell.source for cell in work.cells if cell.by_student and cell.kind == "code")
     if not prying or _prying(slot.solved for slot in master.answers if slot.kind == "code"):

@@ -9,13 +9,15 @@ from nbcloze.grading.junk import empty_blanks
 from nbcloze.master.model import Master, MasterCell, Question
 from nbcloze.master.unfilled_blanks import unfilled_lines
 from nbcloze.submission.blank_answers import known_mistakes
-from nbcloze.submission.rebuilding import Rebuilt
+from nbcloze.submission.rebuilding import RebuiltNotebook
 from nbcloze.submission.similarity import is_untouched
 
 Verdicts = dict[MasterCell, Verdict]
 
 
-def review(master: Master, work: Rebuilt, verdicts: Mapping[MasterCell, Verdict]) -> Verdicts:
+def review(
+    master: Master, work: RebuiltNotebook, verdicts: Mapping[MasterCell, Verdict]
+) -> Verdicts:
     reviewed = dict(verdicts)
     for question in master.questions:
         tests = [test for test in question.tests if test in verdicts]
@@ -41,7 +43,7 @@ def review(master: Master, work: Rebuilt, verdicts: Mapping[MasterCell, Verdict]
     return reviewed
 
 
-def is_unattempted(question: Question, work: Rebuilt) -> bool:
+def is_unattempted(question: Question, work: RebuiltNotebook) -> bool:
     """Whether its answers are as released, and no cell beside them could stand in."""
     if not all(is_untouched(work.source_of(slot), slot) for slot in question.answers):
         return False
@@ -52,7 +54,7 @@ def is_unattempted(question: Question, work: Rebuilt) -> bool:
     return not code
 
 
-def _has_no_blank_filled(question: Question, work: Rebuilt) -> bool:
+def _has_no_blank_filled(question: Question, work: RebuiltNotebook) -> bool:
     """Then whatever the tests gave came from given code, or from junk."""
     cells = [cell for cell in work.cells if cell.slot in question.answers]
     return all(
@@ -62,7 +64,7 @@ def _has_no_blank_filled(question: Question, work: Rebuilt) -> bool:
     )
 
 
-def _unfilled(question: Question, work: Rebuilt) -> list[Miss]:
+def _unfilled(question: Question, work: RebuiltNotebook) -> list[Miss]:
     tested = frozenset[str]().union(*(reads(test.source) for test in question.tests))
     misses = []
     for slot in (slot for slot in question.answers if slot not in work.never_had):
@@ -75,7 +77,7 @@ def _unfilled(question: Question, work: Rebuilt) -> list[Miss]:
     return misses
 
 
-def _known_mistakes(question: Question, work: Rebuilt) -> list[Miss]:
+def _known_mistakes(question: Question, work: RebuiltNotebook) -> list[Miss]:
     mistakes = {
         known.hint: Miss("Your answer", known.text, known.hint)
         for slot in question.answers

@@ -4,15 +4,15 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from nbcloze.execution.cache import RunOnce
+from nbcloze.execution.cache import CachingExecutor
 from nbcloze.execution.interface import Executor, File, Program, Step, StepResult, Stop
-from nbcloze.grading.judging import Report
+from nbcloze.grading.judging import StepReport
 from nbcloze.grading.programs import Planner
 from nbcloze.master.model import Master, Role
-from nbcloze.submission.rebuilding import Placed
+from nbcloze.submission.rebuilding import RebuiltCell
 
 Files = Mapping[str, File]
-CellRun = Sequence[Report]
+CellRun = Sequence[StepReport]
 
 _SECOND_WAIT = 2  # seconds for an endless cell, in which to do again what it did before its loop
 
@@ -27,23 +27,25 @@ class Options:
     relocate: bool = False  # see `nbcloze.kernel.relocation`
     seed: int = 0
     patience: float = math.inf
-    endless: Collection[Placed] = ()  # cells that have timed out once, and on which no score rests
+    endless: Collection[
+        RebuiltCell
+    ] = ()  # cells that have timed out once, and on which no score rests
 
 
 @dataclass(frozen=True)
 class Run:
     """One run of some cells."""
 
-    cells: Sequence[Placed]
+    cells: Sequence[RebuiltCell]
     reports: Sequence[CellRun]  # for each cell
     closing: StepResult | None  # of the step that follows them, in our own kernel
     options: Options
 
-    def __iter__(self) -> Iterator[tuple[Placed, CellRun]]:
+    def __iter__(self) -> Iterator[tuple[RebuiltCell, CellRun]]:
         return zip(self.cells, self.reports, strict=True)
 
     @property
-    def timed_out(self) -> list[Placed]:
+    def timed_out(self) -> list[RebuiltCell]:
         return [c for c, reports in self if any(r.result.stop is Stop.CELL_TIME for r in reports)]
 
 
@@ -52,9 +54,9 @@ class Runner:
 
     def __init__(self, master: Master, planner: Planner, executor: Executor) -> None:
         self._master, self._planner = master, planner
-        self._executor = RunOnce(executor)
+        self._executor = CachingExecutor(executor)
 
-    def run(self, cells: Sequence[Placed], files: Files, options: Options) -> Run:
+    def run(self, cells: Sequence[RebuiltCell], files: Files, options: Options) -> Run:
         planner, native = self._planner, self._planner.native
         plan = [
             list(planner.steps(cell, with_key=options.with_key, relocate=options.relocate))
@@ -74,7 +76,7 @@ class Runner:
         )
         results = iter(self._executor.run(program)[len(opening) :])
         reports = [
-            [Report(next(results), self._is_hidden(cell, step), native) for step in own]
+            [StepReport(next(results), self._is_hidden(cell, step), native) for step in own]
             for cell, own in zip(cells, plan, strict=True)
         ]
         return Run(cells, reports, next(results, None), options)
@@ -82,13 +84,13 @@ class Runner:
     def close(self) -> None:
         self._executor.close()
 
-    def _is_hidden(self, cell: Placed, step: Step) -> bool:
+    def _is_hidden(self, cell: RebuiltCell, step: Step) -> bool:
         if self._planner.native or not cell.slot or cell.slot.role is not Role.TEST:
             return not step.keep_output
-        return self._master.markers.hidden.begin in cell.slot.source
+        return self._master.delimiters.hidden.begin in cell.slot.source
 
 
-def _is_same(cell: Placed, other: Placed) -> bool:
+def _is_same(cell: RebuiltCell, other: RebuiltCell) -> bool:
     slots = [each.slot and each.slot.index for each in (cell, other)]
     return cell.source == other.source and slots[0] == slots[1]
 

@@ -10,19 +10,19 @@ from nbcloze.analysis.python import binds, free_names
 from nbcloze.analysis.statements import Statement, statements
 from nbcloze.grading.own_code import masters_names, own_code
 from nbcloze.master.model import Master, MasterCell, Question, Role
-from nbcloze.submission.rebuilding import Placed, Rebuilt
+from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook
 
 
 @dataclass(frozen=True)
 class Version:
     """Cells to run in place of the student's."""
 
-    cells: Sequence[Placed]
+    cells: Sequence[RebuiltCell]
     alone: bool = False  # it holds the master's answers, or lacks cells of the student's
     drawn_from: int = 0  # a test may look at a drawn figure, but not at that of an earlier part
 
 
-def as_written(work: Rebuilt, obstructed: Collection[int]) -> Iterator[Version]:
+def as_written(work: RebuiltNotebook, obstructed: Collection[int]) -> Iterator[Version]:
     """For every master: the student's code alone, with what the grader passed over."""
     yield Version(work.cells)
     cells = work.with_repeats or work.cells
@@ -33,7 +33,7 @@ def as_written(work: Rebuilt, obstructed: Collection[int]) -> Iterator[Version]:
 
 
 def with_earlier_work_put_right(
-    master: Master, work: Rebuilt, question: Question, lost: Sequence[Question]
+    master: Master, work: RebuiltNotebook, question: Question, lost: Sequence[Question]
 ) -> Iterator[Version]:
     """For a master with parts: from the least change to the most. `lost` are earlier questions."""
     part = question.answers[-1].part
@@ -60,11 +60,11 @@ def with_earlier_work_put_right(
 
 
 class _Corrector:
-    def __init__(self, master: Master, work: Rebuilt, question: Question) -> None:
+    def __init__(self, master: Master, work: RebuiltNotebook, question: Question) -> None:
         self._master, self._work, self._question = master, work, question
 
     def version(
-        self, cells: Sequence[Placed], replaced: Collection[MasterCell], *, pruned_above: int
+        self, cells: Sequence[RebuiltCell], replaced: Collection[MasterCell], *, pruned_above: int
     ) -> Version:
         """Of replaced answers, and of scratch cells above a place, only the own code stays."""
         pruned = {
@@ -75,7 +75,7 @@ class _Corrector:
         whole = [c for at, c in enumerate(cells) if at not in pruned and _is_own_code(c)]
         wanted = {name for cell in whole for name in free_names(cell.source)}
         indexes = _slot_indexes(cells)
-        result: list[Placed] = []
+        result: list[RebuiltCell] = []
         for at, cell in reversed([*enumerate(cells)]):
             if at not in pruned:
                 result.append(cell)
@@ -91,7 +91,7 @@ class _Corrector:
             result += reversed([*_as_cells(own.before, cell), *masters, *after])
         return self._finished(self._with_later_definitions(result[::-1], wanted), replaced)
 
-    def bare(self, cells: Sequence[Placed], replaced: Collection[MasterCell]) -> Version:
+    def bare(self, cells: Sequence[RebuiltCell], replaced: Collection[MasterCell]) -> Version:
         """With none of the student's own code, in case that is what is in the way."""
         result = []
         for cell in cells:
@@ -99,7 +99,9 @@ class _Corrector:
             result += _masters_version(cell) if is_out else [cell]
         return self._finished(result, replaced)
 
-    def _with_later_definitions(self, cells: list[Placed], wanted: set[str]) -> list[Placed]:
+    def _with_later_definitions(
+        self, cells: list[RebuiltCell], wanted: set[str]
+    ) -> list[RebuiltCell]:
         """An import or function may stand below the answer that uses it, and have run first."""
         at = next(at for at, c in enumerate(cells) if c.slot is self._question.answers[0])
         end = next(at for at, c in enumerate(cells) if c.slot is self._question.tests[0])
@@ -126,7 +128,7 @@ class _Corrector:
             *cells[at:],
         ]
 
-    def _finished(self, cells: Sequence[Placed], replaced: Collection[MasterCell]) -> Version:
+    def _finished(self, cells: Sequence[RebuiltCell], replaced: Collection[MasterCell]) -> Version:
         last = max((slot.index for slot in replaced), default=-1)
         part = next(s.part for s in self._master.answers if s.index > last)
         drawn = (at for at, cell in enumerate(cells) if cell.slot and cell.part == part)
@@ -134,7 +136,7 @@ class _Corrector:
 
 
 def _start_of(
-    question: Question, cells: Sequence[Placed], places: dict[MasterCell | None, int]
+    question: Question, cells: Sequence[RebuiltCell], places: dict[MasterCell | None, int]
 ) -> int:
     """Where the cells that the student added for this question begin."""
     start = places[question.answers[0]]
@@ -143,7 +145,7 @@ def _start_of(
     return start
 
 
-def _slot_indexes(cells: Sequence[Placed]) -> list[int]:
+def _slot_indexes(cells: Sequence[RebuiltCell]) -> list[int]:
     """For each cell, the index in the master of the nearest slot at or above it."""
     indexes = [-1]
     for cell in cells:
@@ -151,37 +153,37 @@ def _slot_indexes(cells: Sequence[Placed]) -> list[int]:
     return indexes[1:]
 
 
-def _is_answer(cell: Placed) -> bool:
+def _is_answer(cell: RebuiltCell) -> bool:
     return cell.slot is not None and cell.slot.role is Role.ANSWER
 
 
-def _is_replaced(cell: Placed, replaced: Collection[MasterCell]) -> bool:
+def _is_replaced(cell: RebuiltCell, replaced: Collection[MasterCell]) -> bool:
     return cell.kind == "code" and (cell.slot or cell.continues) in replaced
 
 
-def _is_scratch(cell: Placed) -> bool:
+def _is_scratch(cell: RebuiltCell) -> bool:
     return _is_own_code(cell) and not _is_answer(cell) and not cell.continues
 
 
-def _is_own_code(cell: Placed) -> bool:
+def _is_own_code(cell: RebuiltCell) -> bool:
     return cell.kind == "code" and cell.by_student
 
 
-def _masters_version(cell: Placed) -> list[Placed]:
+def _masters_version(cell: RebuiltCell) -> list[RebuiltCell]:
     slot = cell.slot
-    return [Placed(slot.kind, slot.solved, slot.part, slot)] if slot else []
+    return [RebuiltCell(slot.kind, slot.solved, slot.part, slot)] if slot else []
 
 
-def _is_overwritten(statement: Statement, masters: Sequence[Placed], wanted: set[str]) -> bool:
+def _is_overwritten(statement: Statement, masters: Sequence[RebuiltCell], wanted: set[str]) -> bool:
     return any(statement.binds & wanted & binds(cell.source) for cell in masters)
 
 
-def _as_cells(own: Sequence[Statement], beside: Placed) -> list[Placed]:
+def _as_cells(own: Sequence[Statement], beside: RebuiltCell) -> list[RebuiltCell]:
     """One each, so that an error in one costs no other."""
-    return [Placed("code", each.source, beside.part) for each in own]
+    return [RebuiltCell("code", each.source, beside.part) for each in own]
 
 
-def _one_by_one(cell: Placed) -> list[Placed]:
+def _one_by_one(cell: RebuiltCell) -> list[RebuiltCell]:
     if not _is_own_code(cell):
         return [cell]
     return [replace(cell, source=each.source) for each in statements(cell.source)] or [cell]

@@ -11,7 +11,7 @@ from nbcloze.execution.interface import Output
 from nbcloze.grading.compiling import CompiledTest
 from nbcloze.grading.runs import CellRun, Files, Run, Runner
 from nbcloze.master.model import MasterCell, Role
-from nbcloze.submission.rebuilding import Placed
+from nbcloze.submission.rebuilding import RebuiltCell
 
 
 class Shown:
@@ -45,10 +45,10 @@ class Shown:
             for at, reports in enumerate(run.reports)
         ]
 
-    def _passes_secrets(self, cell: Placed) -> bool:
+    def _passes_secrets(self, cell: RebuiltCell) -> bool:
         return any(test.passes_secrets for slot, test in self._tests.items() if slot is cell.slot)
 
-    def _may_show_secrets(self, cell: Placed, reports: CellRun, *, is_first: bool) -> bool:
+    def _may_show_secrets(self, cell: RebuiltCell, reports: CellRun, *, is_first: bool) -> bool:
         if is_first:  # what ran before its first hidden piece is safe
             reports = reports[
                 next((at for at, r in enumerate(reports) if r.hidden), len(reports)) :
@@ -72,7 +72,7 @@ def _ending_as(judged: CellRun, shown: CellRun) -> CellRun:
     return [replace(shown[0], result=result), *shown[1:]]
 
 
-def _as_released(cell: Placed) -> Placed:
+def _as_released(cell: RebuiltCell) -> RebuiltCell:
     """A test's visible lines, as an ordinary cell."""
     if cell.slot and cell.slot.role is Role.TEST:
         return replace(cell, slot=replace(cell.slot, role=Role.GIVEN))

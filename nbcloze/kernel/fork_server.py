@@ -29,7 +29,7 @@ from nbcloze.kernel.start import become_kernel
 from nbcloze.sandbox import confine, libc
 
 
-class Template:
+class ForkServer:
     def __init__(self) -> None:
         self.kernels: set[int] = set()
         # Libraries print as they load, so the protocol moves off the standard streams.
@@ -100,15 +100,15 @@ class Template:
 def main() -> None:
     if sys.platform == "linux":
         libc.call("prctl", libc.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # to reap orphans too
-    template = Template()
+    server = ForkServer()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(BrokenPipeError, KeyboardInterrupt):
-            template.serve()
+            server.serve()
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        for pid in list(template.kernels):
-            template.stop(pid)
+        for pid in list(server.kernels):
+            server.stop(pid)
         remove_tree(Path(sys.argv[1]))
     os._exit(0)  # tearing down the libraries takes a second, for nothing
 

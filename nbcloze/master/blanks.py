@@ -19,7 +19,7 @@ _KEYWORD = re.compile(r"#\s*([A-Za-z]+)( \d+)?( ?:)?")
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownAnswer:
     text: str
     right: bool
     line: int
@@ -34,7 +34,7 @@ class Gap:
     line: int
     indent: str | None = None  # None for a blank
     stub_indent: str = ""
-    known: list[Known] = field(default_factory=list)
+    known: list[KnownAnswer] = field(default_factory=list)
 
     @property
     def is_blank(self) -> bool:
@@ -148,7 +148,7 @@ class _Block:
         if not 1 <= int(which or 1) <= len(self.latest):
             raise LineError(number, f"the line above has no blank number {which}")
         gap = self.continued = self.latest[int(which or 1) - 1]
-        gap.known.append(Known(text, right, number))
+        gap.known.append(KnownAnswer(text, right, number))
         if not right:
             self.unhinted.append((gap, len(gap.known) - 1))
 

@@ -47,7 +47,7 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Markers:
+class Delimiters:
     solution: Region = Region("BEGIN SOLUTION", "END SOLUTION")
     hidden: Region = Region("BEGIN HIDDEN TESTS", "END HIDDEN TESTS")
     scheme: Region = Region("BEGIN MARK SCHEME", "END MARK SCHEME")

@@ -19,7 +19,7 @@ from traitlets.config import Config
 from nbcloze.course.folder import Course
 from nbcloze.errors import MasterError, UnreadableError
 from nbcloze.files import digest
-from nbcloze.master.delimiters import LineError, Markers, Region
+from nbcloze.master.delimiters import Delimiters, LineError, Region
 from nbcloze.master.mending import mended
 from nbcloze.master.model import (
     GUARD_ID,
@@ -30,20 +30,20 @@ from nbcloze.master.model import (
     check_cell,
     check_cells,
     cloze_of,
+    manifest,
     role_of,
-    stamp,
 )
-from nbcloze.master.preprocessors import resources_for, run_step, steps_of
+from nbcloze.master.preprocessors import preprocessors_of, resources_for, run_preprocessor
 from nbcloze.master.solutions import cells_in
 from nbcloze.master.unfilled_blanks import guard_source
 from nbcloze.submission.parsing import read_json
 
 
-def markers_of(config: Config) -> Markers:
+def delimiters_of(config: Config) -> Delimiters:
     solution = stock.ClearSolutions(config=config)
     hidden = stock.ClearHiddenTests(config=config)
     scheme = stock.ClearMarkScheme(config=config)
-    return Markers(
+    return Delimiters(
         Region(solution.begin_solution_delimeter, solution.end_solution_delimeter),
         Region(hidden.begin_test_delimeter, hidden.end_test_delimeter),
         Region(scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter),
@@ -57,27 +57,27 @@ def chosen_kernel(config: Config) -> str:
 
 def load_master(course: Course, assignment: str, path: Path, *, mend: bool) -> Master:
     """With `mend`, a slip in a marker is logged and put right. Without, it is refused."""
-    markers = markers_of(course.config)
+    delimiters = delimiters_of(course.config)
     notebook = solved = _read(path)
     resources = resources_for(course, assignment, ".", path)
     blanked: list[tuple[str, str]] = []
     converter = GenerateAssignment(course.directory, config=course.config)
     with chdir(course.root):  # headers and AUTOTEST templates are named from there
-        for step in steps_of(converter.preprocessors, course.config):
+        for step in preprocessors_of(converter.preprocessors, course.config):
             if isinstance(step, stock.ClearSolutions):
                 _give_ids(notebook)  # a header has joined it
                 if mend:
-                    _mend(notebook, course.folder("release", assignment) / path.name, markers)
-                _check(path.stem, notebook, markers)
+                    _mend(notebook, course.folder("release", assignment) / path.name, delimiters)
+                _check(path.stem, notebook, delimiters)
                 solved = copy.deepcopy(notebook)
-                notebook, resources = run_step(step, notebook, resources, MasterError)
-                blanked = _cut_blanks(notebook, solved, step, markers)
+                notebook, resources = run_preprocessor(step, notebook, resources, MasterError)
+                blanked = _cut_blanks(notebook, solved, step, delimiters)
             elif not isinstance(step, stock.SaveCells):  # see `gradebook.sync`
-                notebook, resources = run_step(step, notebook, resources, MasterError)
+                notebook, resources = run_preprocessor(step, notebook, resources, MasterError)
     _finish(notebook, blanked)
-    master = build_master(path.stem, solved, notebook, markers)
+    master = build_master(path.stem, solved, notebook, delimiters)
     for cell in master.cells:
-        if any(region.begin in cell.released for region in markers):
+        if any(region.begin in cell.released for region in delimiters):
             raise MasterError(
                 f"{master.name}, {cell.name}: a secret would be released. "
                 "The course's settings switch off a step that removes it."
@@ -113,16 +113,16 @@ def _give_ids(notebook: NotebookNode) -> None:
         taken.add(cell.id)
 
 
-def _mend(notebook: NotebookNode, last_release: Path, markers: Markers) -> None:
+def _mend(notebook: NotebookNode, last_release: Path, delimiters: Delimiters) -> None:
     for index, cell in enumerate(notebook.cells):
         try:
-            check_cell(cell, markers)
+            check_cell(cell, delimiters)
         except LineError as slip:
             logging.getLogger(__name__).warning(
                 "%s, %s, %s. Grading goes on, but it cannot be released until that is fixed.",
                 *(last_release.stem, cell_name(cell, index), slip),
             )
-            cell.source = mended(cell, markers, _lines_as_released(cell, last_release))
+            cell.source = mended(cell, delimiters, _lines_as_released(cell, last_release))
 
 
 def _lines_as_released(cell: NotebookNode, release: Path) -> list[str]:
@@ -135,8 +135,8 @@ def _lines_as_released(cell: NotebookNode, release: Path) -> list[str]:
     return []
 
 
-def _check(name: str, notebook: NotebookNode, markers: Markers) -> None:
-    check_cells(name, notebook.cells, markers)
+def _check(name: str, notebook: NotebookNode, delimiters: Delimiters) -> None:
+    check_cells(name, notebook.cells, delimiters)
     validator = MetadataValidator()
     for index, cell in enumerate(notebook.cells):
         try:
@@ -149,7 +149,7 @@ def _check(name: str, notebook: NotebookNode, markers: Markers) -> None:
 
 
 def _cut_blanks(
-    notebook: NotebookNode, solved: NotebookNode, step: Any, markers: Markers
+    notebook: NotebookNode, solved: NotebookNode, step: Any, delimiters: Delimiters
 ) -> list[tuple[str, str]]:
     """nbgrader has put a stub for each block. Put back the lines that have blanks.
 
@@ -159,7 +159,7 @@ def _cut_blanks(
     blanked = {}
     for cell in solved.cells:
         if role_of(cell) is Role.ANSWER:
-            cloze = cloze_of(cell, markers)
+            cloze = cloze_of(cell, delimiters)
             if any(gap.is_blank for gap in cloze.gaps):
                 blanked[cell.id] = cloze.release(step.code_stub[language]), cloze.fill()
     for cell in notebook.cells:
@@ -183,4 +183,4 @@ def _finish(notebook: NotebookNode, blanked: list[tuple[str, str]]) -> None:
         guard = nbformat.v4.new_code_cell(guard_source(blanked), id=GUARD_ID, metadata=folded)
         first = next(at for at, cell in enumerate(notebook.cells) if cell.cell_type == "code")
         notebook.cells.insert(first, guard)
-    notebook.metadata.nbcloze = {"release": stamp(notebook.cells)}
+    notebook.metadata.nbcloze = {"release": manifest(notebook.cells)}

@@ -8,37 +8,39 @@ import re
 from collections.abc import Collection
 
 from nbcloze.analysis.python import without_comments
-from nbcloze.master.delimiters import LineError, Markers, Region
+from nbcloze.master.delimiters import Delimiters, LineError, Region
 from nbcloze.master.model import Node, Role, check_cell, role_of
 
 _COMMENT_SIGN = re.compile(r"\s*(?:#+|=+|%+|//|--)?")
 _ANNOTATION = re.compile(r"\s*#\s*(\||HINT:)")
 
 
-def mended(cell: Node, markers: Markers, given: Collection[str]) -> str:
+def mended(cell: Node, delimiters: Delimiters, given: Collection[str]) -> str:
     """The cell's text with no slip. `given` are its lines in the last release."""
     source = cell["source"]
-    if role_of(cell) is Role.ANSWER and not any(map(markers.meant_by, source.split("\n"))):
-        source = f"# {markers.solution.begin}\n{source}\n# {markers.solution.end}"  # all is secret
+    if role_of(cell) is Role.ANSWER and not any(map(delimiters.meant_by, source.split("\n"))):
+        source = (
+            f"# {delimiters.solution.begin}\n{source}\n# {delimiters.solution.end}"  # all is secret
+        )
     for _ in range(source.count("\n") + 2):  # each round puts a line right
-        source = _with_sound_regions(source.split("\n"), cell, markers, given)
+        source = _with_sound_regions(source.split("\n"), cell, delimiters, given)
         try:
-            check_cell({**cell, "source": source}, markers)
+            check_cell({**cell, "source": source}, delimiters)
             break
         except LineError as error:
-            source = _with_line_hidden(source.split("\n"), error.line - 1, cell, markers, given)
+            source = _with_line_hidden(source.split("\n"), error.line - 1, cell, delimiters, given)
     return str(source)
 
 
 def _with_sound_regions(
-    lines: list[str], cell: Node, markers: Markers, given: Collection[str]
+    lines: list[str], cell: Node, delimiters: Delimiters, given: Collection[str]
 ) -> str:
     """Each run of secret lines goes in a region of the cell's own kind, or else is left out."""
-    meant = [markers.meant_by(line) for line in lines]
+    meant = [delimiters.meant_by(line) for line in lines]
     secret = {at for at, marker in enumerate(meant) if marker}
-    for region in markers:
+    for region in delimiters:
         secret |= _secret_lines(lines, meant, region, given)
-    own = _own_region(cell, markers)
+    own = _own_region(cell, delimiters)
     result, run = [], list[int]()
     for at in range(len(lines) + 1):
         if at in secret:
@@ -76,7 +78,7 @@ def _secret_lines(
 
 
 def _with_line_hidden(
-    lines: list[str], at: int, cell: Node, markers: Markers, given: Collection[str]
+    lines: list[str], at: int, cell: Node, delimiters: Delimiters, given: Collection[str]
 ) -> str:
     """Without the line's comment, where blanks and known answers are declared."""
     code = without_comments(lines[at]).rstrip()
@@ -85,14 +87,14 @@ def _with_line_hidden(
         del below[0]
     if not code or (code in given and code != lines[at]):
         return "\n".join([*above, *filter(None, [code]), *below])
-    region = _own_region(cell, markers) or markers.hidden
+    region = _own_region(cell, delimiters) or delimiters.hidden
     begin, end = f"# {region.begin}", f"# {region.end}"
     if role_of(cell) is Role.TEST:  # the statement may go on
         return "\n".join([*above, begin, code, *below, end])
     return "\n".join([*above, begin, code, end, *below])
 
 
-def _own_region(cell: Node, markers: Markers) -> Region | None:
+def _own_region(cell: Node, delimiters: Delimiters) -> Region | None:
     if cell["metadata"].get("nbgrader", {}).get("task"):
-        return markers.scheme
-    return {Role.ANSWER: markers.solution, Role.TEST: markers.hidden}.get(role_of(cell))
+        return delimiters.scheme
+    return {Role.ANSWER: delimiters.solution, Role.TEST: delimiters.hidden}.get(role_of(cell))

@@ -12,7 +12,7 @@ from typing import Any
 from nbcloze.errors import MasterError
 from nbcloze.files import digest
 from nbcloze.master.blanks import Cloze, parse_cloze, refuse_markers_outside
-from nbcloze.master.delimiters import LineError, Markers
+from nbcloze.master.delimiters import Delimiters, LineError
 
 GUARD_ID = "nbcloze-blanks"
 Node = Mapping[str, Any]  # a notebook or a cell, in nbformat's layout
@@ -81,7 +81,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Section:
+class ScoreGroup:
     """A row in a table of results."""
 
     name: str
@@ -95,7 +95,7 @@ class Master:
     cells: tuple[MasterCell, ...]
     parts: tuple[str, ...]
     release: Node
-    markers: Markers
+    delimiters: Delimiters
     chosen_kernel: str = ""  # by the course's settings
 
     @property
@@ -129,7 +129,7 @@ class Master:
         return [Question(tuple(answers), tuple(tests)) for answers, tests in groups if tests]
 
     @cached_property
-    def sections(self) -> list[Section]:
+    def score_groups(self) -> list[ScoreGroup]:
         """The declared parts; without any, the headings; without those, each cell with points."""
         starts = {0: self.name}
         for cell in self.cells:
@@ -139,22 +139,22 @@ class Master:
                 heading = _HEADING.match(cell.released.lstrip())
                 starts |= {cell.index: heading[1].strip("# ")} if heading else {}
         marked = [cell for cell in self.cells if cell.points is not None]
-        sections = [
-            Section(starts[start], self.cells[start], inside)
+        score_groups = [
+            ScoreGroup(starts[start], self.cells[start], inside)
             for start, end in pairwise([*starts, len(self.cells)])
             if (inside := tuple(cell for cell in marked if start <= cell.index < end))
         ]
-        if self.parts or len(sections) > 1:
-            return sections
-        return [Section(cell.grade_id, cell, (cell,)) for cell in marked]
+        if self.parts or len(score_groups) > 1:
+            return score_groups
+        return [ScoreGroup(cell.grade_id, cell, (cell,)) for cell in marked]
 
-    def section_of(self, cell: MasterCell) -> str:
+    def score_group_of(self, cell: MasterCell) -> str:
         """Where its points are counted: with the next cell that has any."""
-        later = (each for each in self.sections if each.marked[-1].index >= cell.index)
+        later = (each for each in self.score_groups if each.marked[-1].index >= cell.index)
         return next((each.name for each in later), self.name)
 
 
-def build_master(name: str, solved: Node, release: Node, markers: Markers) -> Master:
+def build_master(name: str, solved: Node, release: Node, delimiters: Delimiters) -> Master:
     """Join a notebook from before its solutions were removed with the release made of it."""
     sources = {cell["id"]: cell["source"] for cell in solved["cells"]}
     cells, parts = [], list[str]()
@@ -163,11 +163,11 @@ def build_master(name: str, solved: Node, release: Node, markers: Markers) -> Ma
         if node["cell_type"] == "markdown" and _PART.search(node["source"]):
             heading = _HEADING.search(node["source"])
             parts.append(heading[1].strip() if heading else f"Part {len(parts) + 1}")
-        cloze = cloze_of(node | {"source": source}, markers) if role is Role.ANSWER else None
+        cloze = cloze_of(node | {"source": source}, delimiters) if role is Role.ANSWER else None
         cells.append(
             MasterCell(index, role, source, node, len(parts) - 1 if parts else None, cloze)
         )
-    return Master(name, tuple(cells), tuple(parts), release, markers)
+    return Master(name, tuple(cells), tuple(parts), release, delimiters)
 
 
 def role_of(cell: Node) -> Role:
@@ -179,8 +179,8 @@ def role_of(cell: Node) -> Role:
     return Role.GIVEN if tags.get("locked") or tags.get("task") or tags.get("grade") else Role.FREE
 
 
-def cloze_of(cell: Node, markers: Markers) -> Cloze:
-    return parse_cloze(cell["source"], markers.solution, is_code=cell["cell_type"] == "code")
+def cloze_of(cell: Node, delimiters: Delimiters) -> Cloze:
+    return parse_cloze(cell["source"], delimiters.solution, is_code=cell["cell_type"] == "code")
 
 
 def cell_name(cell: Node, index: int) -> str:
@@ -188,13 +188,13 @@ def cell_name(cell: Node, index: int) -> str:
     return f"cell {grade_id!r}" if grade_id else f"cell {index + 1}"
 
 
-def check_cells(name: str, cells: Sequence[Node], markers: Markers) -> None:
+def check_cells(name: str, cells: Sequence[Node], delimiters: Delimiters) -> None:
     """Refuse a master that could release a secret, naming the cell and line."""
     for index, cell in enumerate(cells):
         if role_of(cell) is not Role.FREE and not _nbgrader(cell).get("grade_id"):
             raise MasterError(f"{name}, {cell_name(cell, index)}: it has a type but no id")
         try:
-            check_cell(cell, markers)
+            check_cell(cell, delimiters)
         except LineError as error:
             raise MasterError(f"{name}, {cell_name(cell, index)}, {error}") from None
     uses = Counter(_nbgrader(cell).get("grade_id") for cell in cells if role_of(cell) != Role.FREE)
@@ -203,22 +203,22 @@ def check_cells(name: str, cells: Sequence[Node], markers: Markers) -> None:
             raise MasterError(f"{name}: {count} cells have the id {grade_id!r}. Give each its own.")
 
 
-def check_cell(cell: Node, markers: Markers) -> None:
+def check_cell(cell: Node, delimiters: Delimiters) -> None:
     source, tags = cell["source"], _nbgrader(cell)
-    markers.check(source)
+    delimiters.check(source)
     for region, allowed, home in (
-        (markers.solution, tags.get("solution"), "an answer cell"),
-        (markers.hidden, tags.get("grade"), "an Autograded tests cell"),
-        (markers.scheme, tags.get("task"), "a Manually graded task cell"),
+        (delimiters.solution, tags.get("solution"), "an answer cell"),
+        (delimiters.hidden, tags.get("grade"), "an Autograded tests cell"),
+        (delimiters.scheme, tags.get("task"), "a Manually graded task cell"),
     ):
         if (spans := region.spans(source)) and not allowed:
             raise LineError(
                 spans[0].start, f"{region.begin} belongs in {home}; set the cell's type"
             )
     if role_of(cell) is Role.ANSWER:
-        cloze_of(cell, markers)
+        cloze_of(cell, delimiters)
     elif cell["cell_type"] == "code":
-        hidden = markers.hidden.lines(source)
+        hidden = delimiters.hidden.lines(source)
         visible = [(n, line) for n, line in enumerate(source.split("\n"), 1) if n not in hidden]
         refuse_markers_outside([(n, line) for n, line in visible if "BLANK" in line])
         for number, line in visible:
@@ -228,12 +228,12 @@ def check_cell(cell: Node, markers: Markers) -> None:
                 raise LineError(number, "students lack nbcloze; move this into the hidden tests")
 
 
-def stamp(cells: Sequence[Node]) -> dict[str, str]:
+def manifest(cells: Sequence[Node]) -> dict[str, str]:
     """What a release holds, kept in its metadata. It tells an older release from damage."""
-    return {cell["id"]: fingerprint(cell["source"]) for cell in cells}
+    return {cell["id"]: cell_digest(cell["source"]) for cell in cells}
 
 
-def fingerprint(source: str) -> str:
+def cell_digest(source: str) -> str:
     return digest(" ".join(source.split()).encode(errors="replace"))[:8]
 
 

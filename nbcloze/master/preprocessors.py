@@ -18,7 +18,7 @@ from nbcloze.errors import NbclozeError
 _ONE_AT_A_TIME = Lock()
 
 
-def steps_of(entries: Sequence[Any], config: Config) -> Iterator[Any]:
+def preprocessors_of(entries: Sequence[Any], config: Config) -> Iterator[Any]:
     """An entry is a class, its dotted name, or a callable."""
     for entry in entries:
         step = import_item(entry) if isinstance(entry, str) else entry
@@ -37,7 +37,7 @@ def resources_for(course: Course, assignment: str, student: str, path: Path) -> 
     return resources
 
 
-def run_step(
+def run_preprocessor(
     step: Any, notebook: NotebookNode, resources: ResourcesDict, failure: type[NbclozeError]
 ) -> tuple[NotebookNode, ResourcesDict]:
     try:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import nbformat
 
 from nbcloze.errors import UnreadableError
-from nbcloze.master.delimiters import LineError, Markers
+from nbcloze.master.delimiters import Delimiters, LineError
 from nbcloze.master.model import Node, Role, role_of
 from nbcloze.submission.parsing import read_json
 
@@ -15,13 +15,13 @@ _TELLING = 20  # characters; a shorter answer can turn up anywhere by chance
 class Solutions:
     """The lines of each answer that a release removes, apart from those it shows elsewhere."""
 
-    def __init__(self, cells: Sequence[Node], markers: Markers) -> None:
+    def __init__(self, cells: Sequence[Node], delimiters: Delimiters) -> None:
         shown = [cell for cell in cells if role_of(cell) in (Role.GIVEN, Role.FREE)]
         public = {line for cell in shown for line in code_lines(cell["source"])}
         self._answers: dict[str, set[str]] = {}
         for cell in cells:
             if role_of(cell) is Role.ANSWER:
-                lines = code_lines(_removed(cell["source"], markers)) - public
+                lines = code_lines(_removed(cell["source"], delimiters)) - public
                 is_telling = cell["cell_type"] == "code" or _length(lines) >= _TELLING
                 if lines and is_telling:
                     self._answers[cell["metadata"]["nbgrader"].get("grade_id", "")] = lines
@@ -62,13 +62,13 @@ def is_question(cell: Node) -> bool:
     return any(tags.get(kind) for kind in ("solution", "grade", "task"))
 
 
-def _removed(source: str, markers: Markers) -> str:
+def _removed(source: str, delimiters: Delimiters) -> str:
     try:
-        numbers = markers.solution.lines(source)
+        numbers = delimiters.solution.lines(source)
     except LineError:
         return source
     lines = enumerate(source.split("\n"), 1)
-    kept = [line for number, line in lines if number in numbers and not markers.meant_by(line)]
+    kept = [line for number, line in lines if number in numbers and not delimiters.meant_by(line)]
     return "\n".join(kept) if numbers else source
 
 

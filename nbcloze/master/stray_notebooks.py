@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from nbcloze.errors import UnreadableError
-from nbcloze.master.delimiters import Markers
+from nbcloze.master.delimiters import Delimiters
 from nbcloze.master.model import Node, Role, role_of
 from nbcloze.master.solutions import Solutions, cells_in, is_question
 
@@ -16,11 +16,11 @@ _UNTITLED = re.compile(r"untitled\d*", re.IGNORECASE)
 Cells = Sequence[Node]
 
 
-class Strays:
+class StrayNotebooks:
     """Sorts the notebooks at the top of an assignment's folder. It builds no master."""
 
     def __init__(
-        self, paths: Mapping[str, Path], released: Collection[str], markers: Markers
+        self, paths: Mapping[str, Path], released: Collection[str], delimiters: Delimiters
     ) -> None:
         self._cells = {name: _cells_at(path) for name, path in paths.items()}
         self._released = released
@@ -34,7 +34,7 @@ class Strays:
             else:
                 self._masters.append(name)
 
-        self.solutions = Solutions([c for m in self._masters for c in self._cells[m]], markers)
+        self.solutions = Solutions([c for m in self._masters for c in self._cells[m]], delimiters)
         for name in sorted(paths.keys() - with_questions) if self._masters else ():
             if _UNTITLED.fullmatch(name):
                 self.reasons[name] = "is a scratch notebook"

@@ -13,9 +13,9 @@ from tornado import web
 
 from nbcloze.commands.grade import grade
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.executors import student_engine
+from nbcloze.course.executors import student_executor
 from nbcloze.course.folder import Course
-from nbcloze.course.status import standings
+from nbcloze.course.status import statuses
 from nbcloze.errors import NbclozeError
 
 
@@ -40,10 +40,10 @@ class AutogradeButton(AutogradeHandler):  # type: ignore[misc]
         if any(assignment.folder("submitted", student).glob("*.ipynb")):
             reply = dict(api.autograde(name, student))  # which also runs the course's hooks
         else:
-            with closing(student_engine(assignment.course, 1)) as engine:
-                grade(assignment, lambda: engine, student=student, force=True)
+            with closing(student_executor(assignment.course, 1)) as executor:
+                grade(assignment, lambda: executor, student=student, force=True)
             reply = {"success": True}
-        holds = [hold for each in standings(assignment, student) for hold in each.held]
+        holds = [hold for each in statuses(assignment, student) for hold in each.held]
         if reply["success"] and holds:
             lines = (f"{student} is held for staff: {hold}.\n{hold.remedy}" for hold in holds)
             return {"success": False, "log": "\n\n".join(lines)}

@@ -17,16 +17,16 @@ from nbcloze.commands.feedback import page_html, read_graded
 from nbcloze.commands.grade import prepare, store
 from nbcloze.commands.release import check_runs, other_files, release_text
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.executors import master_engine, student_engine
+from nbcloze.course.executors import master_executor, student_executor
 from nbcloze.course.folder import Course
-from nbcloze.course.status import Standing, standings, store_lateness
+from nbcloze.course.status import StudentStatus, statuses, store_lateness
 from nbcloze.errors import NbclozeError
 from nbcloze.files import copy_into, remove_tree
 from nbcloze.grading.grader import Grader
-from nbcloze.progress import Observer
+from nbcloze.progress import Progress
 
 
-class _Log(Observer):
+class _Log(Progress):
     def __init__(self, log: Any) -> None:
         self.say = log.warning  # type: ignore[method-assign]
 
@@ -37,7 +37,7 @@ class _Adapter(Exporter):
     def __init__(self, parent: Any, **options: Any) -> None:
         super().__init__(parent=parent, **options)  # type: ignore[no-untyped-call]
         self.file_extension = self.extension
-        self.converter, self.observer = parent, _Log(parent.log)
+        self.converter, self.progress = parent, _Log(parent.log)
         with self._errors_logged():
             self.course = Course(parent.coursedir, parent.config)
             self._tags = {
@@ -81,12 +81,12 @@ class ReleaseExporter(_Adapter):
     def begin(self) -> None:
         for assignment in self.assignments.values():
             assignment.check_masters()
-            with closing(master_engine(self.course)) as executor:
-                check_runs(assignment, executor, self.observer)
+            with closing(master_executor(self.course)) as executor:
+                check_runs(assignment, executor, self.progress)
             assignment.check_files()
         for assignment in () if self.converter.no_database else self.assignments.values():
-            with self.course.locked(self.observer.say):
-                prepare(assignment, self.observer)
+            with self.course.locked(self.progress.say):
+                prepare(assignment, self.progress)
 
     def text(self, assignment: Assignment, student: str, notebook: str) -> str:
         # nbgrader has copied the other files: a `.git` too, but nothing from a linked folder.
@@ -105,12 +105,12 @@ class AutogradeExporter(_Adapter):
         with ExitStack() as stack:
             self._graders = {}
             for each in self.assignments.values():
-                engine = stack.enter_context(closing(student_engine(self.course, 1)))
-                self._graders[each] = stack.enter_context(closing(Grader(each, engine)))
+                executor = stack.enter_context(closing(student_executor(self.course, 1)))
+                self._graders[each] = stack.enter_context(closing(Grader(each, executor)))
             for fault in (fault for each in self._graders.values() for fault in each.faults):
-                self.observer.say(f"The master fails: {fault}")
-            with self.course.locked(self.observer.say):
-                self._structures = {each: prepare(each, self.observer) for each in self._graders}
+                self.progress.say(f"The master fails: {fault}")
+            with self.course.locked(self.progress.say):
+                self._structures = {each: prepare(each, self.progress) for each in self._graders}
             self._waiting = set(self._left_to_nbgrader())
             if self._waiting:
                 # A converter never says that it has finished, and it may skip students.
@@ -134,7 +134,7 @@ class AutogradeExporter(_Adapter):
                 yield assignment, student
                 continue
             del self.converter.assignments[folder]
-            if self.converter.force or not standings(assignment, student)[0].is_current:
+            if self.converter.force or not statuses(assignment, student)[0].is_current:
                 self._grade(assignment, student)
 
     def _suits_nbgrader(self, folder: str, assignment: Assignment) -> bool:
@@ -146,32 +146,32 @@ class AutogradeExporter(_Adapter):
         return any(Path(path).stem in assignment.notebooks for path in found)
 
     def _grade(self, assignment: Assignment, student: str) -> None:
-        with self.course.locked(self.observer.say):
-            (before,) = standings(assignment, student)
-            assert before.hand_in
-            graded = self._graders[assignment].grade(before.hand_in)
+        with self.course.locked(self.progress.say):
+            (before,) = statuses(assignment, student)
+            assert before.submission
+            graded = self._graders[assignment].grade(before.submission)
             after = store(graded, before, self._structures[assignment])
             store_lateness(assignment, [after])
         for reason in after.held:
-            self.observer.say(f"{student} is held for staff: {reason}")
+            self.progress.say(f"{student} is held for staff: {reason}")
 
 
 class FeedbackExporter(_Adapter):
     extension = ".html"
 
     def begin(self) -> None:
-        self._current: dict[tuple[Assignment, str], Standing] = {}
+        self._current: dict[tuple[Assignment, str], StudentStatus] = {}
         for folder, assignment, student in self.folders():
-            known = standings(assignment, student)
+            known = statuses(assignment, student)
             if known and known[0].is_current:
                 self._current[assignment, student] = known[0]
                 store_lateness(assignment, known)
             else:
                 del self.converter.assignments[folder]
-                self.observer.say(f"{student}'s {assignment.name} is out of date, and is skipped.")
+                self.progress.say(f"{student}'s {assignment.name} is out of date, and is skipped.")
         if not self.converter.assignments:
             raise NbclozeError("No grading is up to date. Run `nbcloze grade` first.")
 
     def text(self, assignment: Assignment, student: str, notebook: str) -> str:
-        standing = self._current[assignment, student]
-        return page_html(standing, notebook, read_graded(standing, notebook))
+        status = self._current[assignment, student]
+        return page_html(status, notebook, read_graded(status, notebook))

@@ -29,7 +29,7 @@ def combined(outcomes: Iterable[Outcome]) -> Outcome:
 
 
 @dataclass(frozen=True)
-class Mark:
+class CellScore:
     """The result of a cell that carries points."""
 
     score: float
@@ -40,7 +40,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Part:
+class PartScore:
     """A row in the table at the top of a page."""
 
     name: str
@@ -60,7 +60,7 @@ class Cell:
     outputs: Sequence[Mapping[str, Any]] = ()  # as in nbformat, with text joined into strings
     attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     by_student: bool = False  # an answer, or a cell that the student added or changed
-    mark: Mark | None = None
+    mark: CellScore | None = None
     comment: str = ""  # from staff; Markdown
     notes: Sequence[str] = ()  # from the grader; plain text
 
@@ -74,7 +74,7 @@ class Page:
     student: str
     score: float  # after the penalty
     points: float
-    parts: Sequence[Part]
+    parts: Sequence[PartScore]
     cells: Sequence[Cell]
     penalty: float = 0
     penalty_reason: str = ""

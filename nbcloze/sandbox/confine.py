@@ -12,7 +12,7 @@ from nbcloze.sandbox.paths import shared_rights
 _CAPABILITY_VERSION_3 = 0x20080522
 
 
-def obstacle() -> str | None:
+def why_unavailable() -> str | None:
     """Why this system cannot confine student code, if it cannot."""
     if sys.platform != "linux":
         return f"confinement needs Linux, and this is {sys.platform}"

@@ -2,10 +2,10 @@
 
 from nbcloze.analysis.python import binds, needs
 from nbcloze.master.model import Master, MasterCell, Role
-from nbcloze.submission.rebuilding import Rebuilt
+from nbcloze.submission.rebuilding import RebuiltNotebook
 
 
-def added_questions(master: Master, work: Rebuilt) -> dict[MasterCell, MasterCell]:
+def added_questions(master: Master, work: RebuiltNotebook) -> dict[MasterCell, MasterCell]:
     """For each cell whose points the student had no chance at, the added cell that is the cause."""
     causes = {slot: slot for slot in work.never_had if slot.is_manual}
     for question in master.questions:
@@ -14,7 +14,7 @@ def added_questions(master: Master, work: Rebuilt) -> dict[MasterCell, MasterCel
     return _later_tests(work) | causes if work.never_had else {}
 
 
-def _later_tests(work: Rebuilt) -> dict[MasterCell, MasterCell]:
+def _later_tests(work: RebuiltNotebook) -> dict[MasterCell, MasterCell]:
     """The tests that need a name which an added answer sets, directly or through other cells."""
     causes = {}
     origins: dict[str, MasterCell] = {}

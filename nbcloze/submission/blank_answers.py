@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from nbcloze.analysis.python import canonical, without_comments
-from nbcloze.master.blanks import Cloze, Gap, Known, Line
+from nbcloze.master.blanks import Cloze, Gap, KnownAnswer, Line
 from nbcloze.master.model import Master, MasterCell
-from nbcloze.submission.rebuilding import Rebuilt
+from nbcloze.submission.rebuilding import RebuiltNotebook
 
 _LONGEST_LINE = 300  # matching several blanks backtracks
 
@@ -56,7 +56,7 @@ def blanks_of(master: Master) -> Iterator[tuple[str, MasterCell, Gap]]:
                 yield f"{master.name}/{slot.grade_id}/{number}", slot, gap
 
 
-def typed_in_blanks(master: Master, work: Rebuilt) -> dict[str, str]:
+def typed_in_blanks(master: Master, work: RebuiltNotebook) -> dict[str, str]:
     typed: dict[Gap, str] = {}
     for slot in master.answers:
         if slot.cloze and any(gap.is_blank for gap in slot.cloze.gaps):
@@ -64,11 +64,11 @@ def typed_in_blanks(master: Master, work: Rebuilt) -> dict[str, str]:
     return {name: typed[gap] for name, _, gap in blanks_of(master) if gap in typed}
 
 
-def recognise(gap: Gap, text: str) -> Known | None:
+def recognise(gap: Gap, text: str) -> KnownAnswer | None:
     return next((known for known in gap.known if canonical(known.text) == canonical(text)), None)
 
 
-def known_mistakes(cloze: Cloze, source: str) -> list[Known]:
+def known_mistakes(cloze: Cloze, source: str) -> list[KnownAnswer]:
     found = [recognise(gap, text) for gap, text in typed_answers(cloze, source).items()]
     found += [
         known

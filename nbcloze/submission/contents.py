@@ -17,10 +17,10 @@ import nbformat
 from nbcloze.errors import UnreadableError
 from nbcloze.execution.interface import File
 from nbcloze.kernel.spec import MEGABYTE
-from nbcloze.master.preprocessors import resources_for, run_step
+from nbcloze.master.preprocessors import resources_for, run_preprocessor
 from nbcloze.submission.archives import member_fault, member_name, open_archive
-from nbcloze.submission.files import MAX_FILES, MAX_MB, RECEIPTS, HandIn
-from nbcloze.submission.parsing import Submission, check_size, read_submission
+from nbcloze.submission.files import EXCHANGE_FILES, MAX_FILES, MAX_MB, Submission
+from nbcloze.submission.parsing import ParsedNotebook, check_size, parse_notebook
 from nbcloze.submission.unpacking import HEAD_BYTES, looks_like_notebook
 
 NOTEBOOK_NAME = re.compile(r".*\.ipynb\b[^/]*", re.IGNORECASE)
@@ -32,13 +32,15 @@ _MAYBE_NOTEBOOK = re.compile(r".*\.(json|txt)|(.*/)?[^./]+", re.IGNORECASE)
 class Contents:
     """What a student handed in. A file in a zip is named as if the zip were a folder."""
 
-    def __init__(self, hand_in: HandIn, steps: Sequence[object]) -> None:
+    def __init__(self, submission: Submission, steps: Sequence[object]) -> None:
         """`steps` are the course's own, to run on each notebook before it is read."""
-        self.hand_in, self._steps = hand_in, steps
-        self.paths = {name: path for name, path in hand_in.paths.items() if name not in RECEIPTS}
+        self.submission, self._steps = submission, steps
+        self.paths = {
+            name: path for name, path in submission.paths.items() if name not in EXCHANGE_FILES
+        }
         self.files = {name: File(path) for name, path in self.paths.items()}  # the loose ones
         self.names: list[str] = []  # of all files, with a zip's members in place of the zip
-        self.notebooks: dict[str, Submission] = {}
+        self.notebooks: dict[str, ParsedNotebook] = {}
         self.problems: dict[str, str] = {}  # why some that may be notebooks cannot be read
         self._allowance = MAX_MB * MEGABYTE  # for all notebooks together
         for name, path in self.paths.items():
@@ -84,7 +86,7 @@ class Contents:
 
     @contextmanager
     def _open_zip(self, name: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]]:
-        is_ignored = self.hand_in.assignment.course.is_ignored
+        is_ignored = self.submission.assignment.course.is_ignored
         with open_archive(self.paths[name], most_mb=MAX_MB, most_files=MAX_FILES) as archive:
             members = {
                 f"{name}/{member_name(member)}": member
@@ -105,7 +107,7 @@ class Contents:
         try:
             self._check_limits(size)
             with open_file() as stream:
-                self.notebooks[name] = read_submission(self._after_steps(name, stream.read()))
+                self.notebooks[name] = parse_notebook(self._after_steps(name, stream.read()))
         except UnreadableError as error:
             if NOTEBOOK_NAME.fullmatch(name):
                 self.problems[name] = str(error)
@@ -121,13 +123,13 @@ class Contents:
     def _after_steps(self, name: str, content: bytes) -> bytes:
         if not self._steps:
             return content
-        read_submission(content)  # for its plain causes
-        assignment, student = self.hand_in.assignment, self.hand_in.student
+        parse_notebook(content)  # for its plain causes
+        assignment, student = self.submission.assignment, self.submission.student
         notebook = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
-        path = self.hand_in.folder / name
+        path = self.submission.folder / name
         resources = resources_for(assignment.course, assignment.name, student, path)
         for step in self._steps:
-            notebook, resources = run_step(step, notebook, resources, UnreadableError)
+            notebook, resources = run_preprocessor(step, notebook, resources, UnreadableError)
         return str(nbformat.writes(notebook)).encode()
 
 

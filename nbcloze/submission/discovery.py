@@ -12,11 +12,11 @@ from nbcloze.execution.interface import File
 from nbcloze.holds import Cause, Hold
 from nbcloze.master.model import Master
 from nbcloze.submission.contents import MOST_NOTEBOOKS, NOTEBOOK_NAME, Contents
-from nbcloze.submission.files import HandIn
+from nbcloze.submission.files import Submission
 from nbcloze.submission.matching import FOREIGN
-from nbcloze.submission.other_files import BACKUP_NAME, Elsewhere
-from nbcloze.submission.parsing import Submission
-from nbcloze.submission.rebuilding import Rebuilt, from_answers, rebuild
+from nbcloze.submission.other_files import BACKUP_NAME, OtherFiles
+from nbcloze.submission.parsing import ParsedNotebook
+from nbcloze.submission.rebuilding import RebuiltNotebook, from_answers, rebuild
 from nbcloze.submission.similarity import is_unfinished, is_untouched
 
 _DOWNLOADED_AGAIN = re.compile(r"(\(\d+\)|-\d+)\.ipynb", re.IGNORECASE)
@@ -24,8 +24,8 @@ _FOREIGN = Hold(Cause.UNCLEAR, FOREIGN)
 
 
 @dataclass(frozen=True)
-class Found:
-    work: Rebuilt
+class DiscoveredNotebook:
+    work: RebuiltNotebook
     files: Mapping[str, File]  # the student's other files, named from the notebook's folder
     missing: bool = False  # then `work` is the release
     doubt: Hold | None = None  # better work may lie elsewhere; it holds only what lost points
@@ -34,17 +34,19 @@ class Found:
 @dataclass(frozen=True)
 class _Candidate:
     name: str
-    work: Rebuilt
+    work: RebuiltNotebook
     answers: frozenset[tuple[int, str]]  # each that is not as released
     finished: int
     is_loose: bool  # not in a zip
     doubt: Hold | None = None
 
 
-def find_notebooks(hand_in: HandIn, steps: Sequence[object] = ()) -> dict[Master, Found]:
+def discover_notebooks(
+    submission: Submission, steps: Sequence[object] = ()
+) -> dict[Master, DiscoveredNotebook]:
     """`steps` are the course's own, to run on each notebook before it is read."""
-    contents = Contents(hand_in, steps)
-    chosen = _choose_all(hand_in.assignment.masters, contents)
+    contents = Contents(submission, steps)
+    chosen = _choose_all(submission.assignment.masters, contents)
     taken = {each.name for each in chosen.values() if each}
     return {
         master: _found(master, best, contents, taken) if best else _missing(master, contents, taken)
@@ -54,14 +56,16 @@ def find_notebooks(hand_in: HandIn, steps: Sequence[object] = ()) -> dict[Master
 
 def _choose_all(masters: Sequence[Master], contents: Contents) -> dict[Master, _Candidate | None]:
     candidates: dict[Master, list[_Candidate]] = {master: [] for master in masters}
-    for name, submission in contents.notebooks.items():
-        master = _likeliest(masters, name, submission)
+    for name, notebook in contents.notebooks.items():
+        master = _likeliest(masters, name, notebook)
         is_loose = name in contents.files
-        candidates[master].append(_candidate(master, name, submission, is_loose=is_loose))
+        candidates[master].append(_candidate(master, name, notebook, is_loose=is_loose))
     return {master: _choose(master, each) for master, each in candidates.items()}
 
 
-def _found(master: Master, best: _Candidate, contents: Contents, taken: Collection[str]) -> Found:
+def _found(
+    master: Master, best: _Candidate, contents: Contents, taken: Collection[str]
+) -> DiscoveredNotebook:
     folder = best.name[: best.name.rfind("/") + 1]
     code = "\n".join(cell.source for cell in best.work.cells if cell.kind == "code")
 
@@ -71,23 +75,23 @@ def _found(master: Master, best: _Candidate, contents: Contents, taken: Collecti
         return name not in taken and (is_named or not NOTEBOOK_NAME.fullmatch(name))
 
     files = contents.beside(best.name, is_wanted)
-    doubt = best.doubt or Elsewhere(contents, taken, master, best.work).doubt()
-    return Found(_despite(contents, master, best), files, doubt=doubt)
+    doubt = best.doubt or OtherFiles(contents, taken, master, best.work).doubt()
+    return DiscoveredNotebook(_despite(contents, master, best), files, doubt=doubt)
 
 
-def _missing(master: Master, contents: Contents, taken: Collection[str]) -> Found:
+def _missing(master: Master, contents: Contents, taken: Collection[str]) -> DiscoveredNotebook:
     work = from_answers(master, {})
     others_are_in = taken and contents.notebooks.keys() == {*taken} and not contents.problems
     if others_are_in and not any(_may_be(master, name) for name in {*contents.names} - {*taken}):
         work = replace(work, repairs=["This notebook was not handed in."])
     else:
-        problem = contents.hand_in.problem or _why_missing(contents)
+        problem = contents.submission.problem or _why_missing(contents)
         work = replace(work, held=Hold(Cause.UNREADABLE, problem))
     files = {name: f for name, f in contents.files.items() if not NOTEBOOK_NAME.fullmatch(name)}
-    return Found(work, files, missing=True)
+    return DiscoveredNotebook(work, files, missing=True)
 
 
-def _despite(contents: Contents, master: Master, best: _Candidate) -> Rebuilt:
+def _despite(contents: Contents, master: Master, best: _Candidate) -> RebuiltNotebook:
     """A file that cannot be read may have been the student's latest work, or part of it."""
     work = best.work
     for name, problem in contents.problems.items():
@@ -105,8 +109,8 @@ def _may_be(master: Master, name: str) -> bool:
     return master.name.lower() in PurePosixPath(name).name.lower()
 
 
-def _likeliest(masters: Sequence[Master], name: str, submission: Submission) -> Master:
-    texts = {squeeze(cell.source) for cell in submission.cells}
+def _likeliest(masters: Sequence[Master], name: str, notebook: ParsedNotebook) -> Master:
+    texts = {squeeze(cell.source) for cell in notebook.cells}
 
     def evidence(master: Master) -> tuple[float, float]:
         shared = sum(squeeze(cell.released) in texts for cell in master.cells)
@@ -115,8 +119,10 @@ def _likeliest(masters: Sequence[Master], name: str, submission: Submission) -> 
     return max(masters, key=evidence)
 
 
-def _candidate(master: Master, name: str, submission: Submission, *, is_loose: bool) -> _Candidate:
-    work = rebuild(master, submission)
+def _candidate(
+    master: Master, name: str, notebook: ParsedNotebook, *, is_loose: bool
+) -> _Candidate:
+    work = rebuild(master, notebook)
     sources = {slot: work.source_of(slot) for slot in master.answers}
     answers = {
         (slot.index, squeeze(text) if slot.is_manual else effect(text))

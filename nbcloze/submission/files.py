@@ -10,12 +10,15 @@ from nbcloze.files import digest
 from nbcloze.kernel.spec import MEGABYTE
 
 TIMESTAMP = "timestamp.txt"
-RECEIPTS = (TIMESTAMP, "submission_secret.txt")  # nbgrader's exchange needs them beside the page
+EXCHANGE_FILES = (
+    TIMESTAMP,
+    "submission_secret.txt",
+)  # nbgrader's exchange needs them beside the page
 MAX_MB = 1024
 MAX_FILES = 20_000
 
 
-class HandIn:
+class Submission:
     def __init__(self, assignment: Assignment, student: str) -> None:
         self.assignment, self.student = assignment, student
         self.folder = assignment.folder("submitted", student)
@@ -40,7 +43,7 @@ class HandIn:
     @cached_property
     def content(self) -> str:
         """A digest of the work, whenever it was handed in."""
-        work = {name: each for name, each in self.digests.items() if name not in RECEIPTS}
+        work = {name: each for name, each in self.digests.items() if name not in EXCHANGE_FILES}
         return digest(json.dumps([work, self.problem]).encode())
 
     @cached_property
@@ -56,4 +59,4 @@ class HandIn:
 
     @property
     def receipts(self) -> dict[str, Path]:
-        return {name: self.paths[name] for name in RECEIPTS if name in self.paths}
+        return {name: self.paths[name] for name in EXCHANGE_FILES if name in self.paths}

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 from nbcloze.analysis.python import binds, effect, essence, squeeze
 from nbcloze.master.blanks import BLANK
-from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role, fingerprint
+from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role, cell_digest
 from nbcloze.submission.pairing import Matching, Pairing, longest_run, question_cells
-from nbcloze.submission.parsing import Submission
+from nbcloze.submission.parsing import ParsedNotebook
 from nbcloze.submission.similarity import (
     additions,
     fit,
@@ -31,8 +31,8 @@ _EDITED = {Role.FREE: 0.6, Role.GIVEN: 0.85, Role.TEST: 0.85}
 _DISTINCTIVE = 15  # characters: a shorter text could be in any cell
 
 
-def match(master: Master, submission: Submission) -> Matching:
-    matcher = _Matcher(master, submission)
+def match(master: Master, notebook: ParsedNotebook) -> Matching:
+    matcher = _Matcher(master, notebook)
     matcher.by_identity()
     matcher.by_same_text()
     matcher.settle_copies()
@@ -58,10 +58,10 @@ class _Matcher(Pairing):
             slots = [by_grade_id.get(cell.grade_id), *map(by_id.get, cell.ids)]
             if slot := next(filter(None, slots), None):
                 self.claims[at] = slot
-                is_as_issued = self.stamp.get(slot.id) == fingerprint(cell.source) or (
+                is_as_issued = self.manifest.get(slot.id) == cell_digest(cell.source) or (
                     cell.fits_checksum and slot.role is not Role.ANSWER
                 )
-                if is_as_issued and fingerprint(cell.source) != fingerprint(slot.released):
+                if is_as_issued and cell_digest(cell.source) != cell_digest(slot.released):
                     self.result.outdated.add(at)
 
     def by_same_text(self) -> None:

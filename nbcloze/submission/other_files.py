@@ -14,7 +14,7 @@ from nbcloze.master.model import Master
 from nbcloze.master.solutions import code_lines
 from nbcloze.submission.contents import NOTEBOOK_NAME, Contents
 from nbcloze.submission.files import MAX_FILES, MAX_MB
-from nbcloze.submission.rebuilding import Rebuilt
+from nbcloze.submission.rebuilding import RebuiltNotebook
 from nbcloze.submission.similarity import is_untouched
 from nbcloze.submission.unpacking import SCRIPT_SUFFIXES, unpacked
 
@@ -24,11 +24,11 @@ _DOCUMENT = re.compile(r"\.(pdf|docx?|odt|rtf|pages|txt)(/|$)", re.IGNORECASE)
 _LONG_STRING = re.compile(r'""".*?(?:"""|\Z)', re.DOTALL)
 
 
-class Elsewhere:
+class OtherFiles:
     """Searches a student's other files for answers to one master."""
 
     def __init__(
-        self, contents: Contents, graded: Collection[str], master: Master, work: Rebuilt
+        self, contents: Contents, graded: Collection[str], master: Master, work: RebuiltNotebook
     ) -> None:
         """`graded` names the student's notebooks that are graded, for any master."""
         self._contents, self._graded, self._master = contents, graded, master
@@ -40,7 +40,7 @@ class Elsewhere:
             for line in re.findall(r"(?m)^.*(?:\bimport\b|%run\b).*", self._code)
             for word in re.findall(r"\w+", line)
         }
-        self._given = {PurePosixPath(name).name for name in contents.hand_in.assignment.files}
+        self._given = {PurePosixPath(name).name for name in contents.submission.assignment.files}
         untouched = [slot for slot in master.answers if is_untouched(work.source_of(slot), slot)]
         self._is_starter = bool(untouched) and untouched == master.answers
         self._lacks_prose = any(slot.kind != "code" for slot in untouched)
@@ -63,7 +63,7 @@ class Elsewhere:
 
     def _is_data(self, name: str) -> bool:
         """Whether it came with the assignment, is clutter, or is used by the student's code."""
-        is_ignored = self._contents.hand_in.assignment.course.is_ignored
+        is_ignored = self._contents.submission.assignment.course.is_ignored
         path = PurePosixPath(name)
         is_module = path.suffix == ".py" and {path.stem, path.parent.name} & self._imported
         is_clutter = any(part.startswith(".") or is_ignored(part) for part in path.parts)

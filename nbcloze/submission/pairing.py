@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from nbcloze.analysis.python import essence, squeeze
-from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role, fingerprint
-from nbcloze.submission.parsing import Submission
+from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role, cell_digest
+from nbcloze.submission.parsing import ParsedNotebook
 from nbcloze.submission.similarity import (
     as_code,
     fit,
@@ -37,10 +37,10 @@ class Matching:
 class Pairing:
     """A matching in progress, and the questions that the rules ask of it."""
 
-    def __init__(self, master: Master, submission: Submission) -> None:
-        self.master, self.cells, self.stamp = master, submission.cells, submission.stamp
+    def __init__(self, master: Master, notebook: ParsedNotebook) -> None:
+        self.master, self.cells, self.manifest = master, notebook.cells, notebook.manifest
         self.result = Matching(added=set(range(len(self.cells))))
-        is_ours = self.stamp or any(GUARD_ID in cell.ids for cell in self.cells)
+        is_ours = self.manifest or any(GUARD_ID in cell.ids for cell in self.cells)
         self.result.by_nbgrader = not is_ours and any(cell.grade_id for cell in self.cells)
         self.code_slots = [slot for slot in master.answers if slot.kind == "code"]
         self.given_texts = [squeeze(c.released) for c in master.cells if c.role is not Role.ANSWER]
@@ -92,10 +92,10 @@ class Pairing:
     def is_stamped(self, at: int) -> bool:
         """Whether the cell is as it was in the student's own release, whichever that was."""
         cell = self.cells[at]
-        return fingerprint(cell.source) in map(self.stamp.get, cell.ids)
+        return cell_digest(cell.source) in map(self.manifest.get, cell.ids)
 
     def is_newer(self, slot: MasterCell) -> bool:
-        return bool(self.stamp) and slot.id not in self.stamp
+        return bool(self.manifest) and slot.id not in self.manifest
 
     def assign(self, slot: MasterCell, at: int) -> None:
         self.result.owner[slot] = at

@@ -44,11 +44,11 @@ class SubmittedCell:
 
 
 @dataclass(frozen=True)
-class Submission:
+class ParsedNotebook:
     """All that is taken from a student's file. Outputs and other metadata are left behind."""
 
     cells: tuple[SubmittedCell, ...]
-    stamp: Mapping[str, Any] = field(default_factory=dict)  # see `master.stamp`
+    manifest: Mapping[str, Any] = field(default_factory=dict)  # see `master.stamp`
 
 
 def check_size(size: int) -> None:
@@ -69,7 +69,7 @@ def read_json(content: bytes) -> dict[str, Any]:
     return data
 
 
-def read_submission(content: bytes) -> Submission:
+def parse_notebook(content: bytes) -> ParsedNotebook:
     data = read_json(content)
     if len(data["cells"]) > MAX_CELLS:
         raise UnreadableError(f"it has more than the limit of {MAX_CELLS} cells")
@@ -80,7 +80,7 @@ def read_submission(content: bytes) -> Submission:
         raise UnreadableError(f"its text is longer than the limit of {MAX_SOURCE // MEGABYTE} MB")
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE:
         raise UnreadableError(f"its code is longer than the limit of {MAX_CODE // MEGABYTE} MB")
-    return Submission(cells, _mapping(data, "metadata", "nbcloze", "release"))
+    return ParsedNotebook(cells, _mapping(data, "metadata", "nbcloze", "release"))
 
 
 def _what_it_is(content: bytes, error: ValueError) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from nbcloze.analysis.python import binds, needs
 from nbcloze.master.model import Master, MasterCell, Role
 from nbcloze.submission.pairing import Matching
-from nbcloze.submission.parsing import Submission
+from nbcloze.submission.parsing import ParsedNotebook
 from nbcloze.submission.similarity import as_code
 
 
@@ -23,19 +23,19 @@ class Placing:
     doubts: list[str] = field(default_factory=list)
 
 
-def place(master: Master, submission: Submission, matching: Matching) -> Placing:
+def place(master: Master, notebook: ParsedNotebook, matching: Matching) -> Placing:
     home: dict[int, MasterCell | None] = {}
     anchor = None
-    for at in range(len(submission.cells)):
+    for at in range(len(notebook.cells)):
         anchor = matching.anchors.get(at, anchor)
         if at in matching.added and at not in matching.drafts:
             home[at] = anchor
-    running = [at for at in home if submission.cells[at].kind == "code"]
-    code = {at: submission.cells[at].source for at in running if at not in matching.echoes}
+    running = [at for at in home if notebook.cells[at].kind == "code"]
+    code = {at: notebook.cells[at].source for at in running if at not in matching.echoes}
 
     placing, defined = Placing(), set[str]()
     for slot in master.cells if code else ():
-        source = _code_of(slot, submission, matching)
+        source = _code_of(slot, notebook, matching)
         below = [at for at in code if (above := home[at]) and above.index >= slot.index]
         for at in sorted(code.keys() - below):
             placing.doubts += _contested(binds(code[at]) & defined, home[at], master, matching)
@@ -64,11 +64,11 @@ def place(master: Master, submission: Submission, matching: Matching) -> Placing
     return placing
 
 
-def _code_of(slot: MasterCell, submission: Submission, matching: Matching) -> str:
+def _code_of(slot: MasterCell, notebook: ParsedNotebook, matching: Matching) -> str:
     if slot.kind != "code":
         return ""
     theirs = slot.role in (Role.ANSWER, Role.FREE) and slot in matching.owner
-    return as_code(submission.cells[matching.owner[slot]]) if theirs else slot.released
+    return as_code(notebook.cells[matching.owner[slot]]) if theirs else slot.released
 
 
 def _nearest_first(places: list[int], own: int) -> list[int]:

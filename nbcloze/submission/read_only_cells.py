@@ -7,25 +7,25 @@ from nbcloze.analysis.python import canonical, effect
 from nbcloze.analysis.statements import Statement, statements
 from nbcloze.master.model import Master, MasterCell, Role
 from nbcloze.submission.pairing import Matching
-from nbcloze.submission.parsing import Submission, SubmittedCell
+from nbcloze.submission.parsing import ParsedNotebook, SubmittedCell
 from nbcloze.submission.similarity import similarity
 
 _EDITED = 0.6  # a statement this much like one that is gone is a changed version of it
 
 
-def split_additions(master: Master, submission: Submission, matching: Matching) -> Submission:
+def split_additions(master: Master, notebook: ParsedNotebook, matching: Matching) -> ParsedNotebook:
     hosts = {
         at: slot
         for slot, at in matching.owner.items()
         if slot.role in (Role.GIVEN, Role.TEST) and at not in matching.outdated
     }
     cells = []
-    for at, cell in enumerate(submission.cells):
+    for at, cell in enumerate(notebook.cells):
         slot = hosts.get(at)
         is_code = slot and slot.kind == cell.kind == "code" and master.is_python
         is_edited = slot and is_code and effect(cell.source) != effect(slot.released)
         cells += _split(cell, slot) if slot and is_edited else [cell]
-    return replace(submission, cells=tuple(cells))
+    return replace(notebook, cells=tuple(cells))
 
 
 def _split(cell: SubmittedCell, slot: MasterCell) -> list[SubmittedCell]:

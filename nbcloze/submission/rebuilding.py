@@ -11,7 +11,7 @@ from nbcloze.holds import Cause, Hold
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
 from nbcloze.submission.matching import match
 from nbcloze.submission.pairing import Matching
-from nbcloze.submission.parsing import SavedRun, Submission, SubmittedCell
+from nbcloze.submission.parsing import ParsedNotebook, SavedRun, SubmittedCell
 from nbcloze.submission.placing import Placing, place
 from nbcloze.submission.read_only_cells import split_additions
 from nbcloze.submission.similarity import as_code, is_prose, is_untouched
@@ -21,7 +21,7 @@ _ADDITION = "These lines were added to a read-only cell. They ran as a cell of t
 
 
 @dataclass(frozen=True)
-class Placed:
+class RebuiltCell:
     """A cell of the rebuilt notebook. Given cells and tests hold their released text."""
 
     kind: str
@@ -41,18 +41,18 @@ class Placed:
 
 
 @dataclass(frozen=True)
-class Rebuilt:
-    cells: Sequence[Placed]
+class RebuiltNotebook:
+    cells: Sequence[RebuiltCell]
     repairs: Sequence[str] = ()
     held: Hold | None = None
     never_had: frozenset[MasterCell] = frozenset()  # cells that the student's release lacked
     # The same, with the cells that repeat another left to run: they may be there to restore it.
-    with_repeats: Sequence[Placed] = ()
+    with_repeats: Sequence[RebuiltCell] = ()
 
     def source_of(self, slot: MasterCell) -> str:
         return next(cell.source for cell in self.cells if cell.slot is slot)
 
-    def beside(self, first: MasterCell, last: MasterCell) -> list[Placed]:
+    def beside(self, first: MasterCell, last: MasterCell) -> list[RebuiltCell]:
         """The cells that the student added or changed from just above `first` down to `last`."""
         places = {cell.slot: at for at, cell in enumerate(self.cells)}
         start = places[first]
@@ -61,7 +61,7 @@ class Rebuilt:
         cells = self.cells[start : places[last]]
         return [cell for cell in cells if not cell.slot and cell.source.strip()]
 
-    def marked_in(self, slot: MasterCell, master: Master) -> list[Placed]:
+    def marked_in(self, slot: MasterCell, master: Master) -> list[RebuiltCell]:
         """The work that staff judge when they mark `slot`."""
         if slot.role is Role.ANSWER:
             own, *rest = dropwhile(lambda cell: cell.slot is not slot, self.cells)
@@ -85,39 +85,39 @@ class Rebuilt:
         return not any(cell.source.strip() for cell in loose)
 
 
-def from_answers(master: Master, answers: Mapping[MasterCell, str]) -> Rebuilt:
+def from_answers(master: Master, answers: Mapping[MasterCell, str]) -> RebuiltNotebook:
     """The release with these cells' text replaced."""
-    return Rebuilt([_given(slot, answers.get(slot)) for slot in master.cells])
+    return RebuiltNotebook([_given(slot, answers.get(slot)) for slot in master.cells])
 
 
-def solved(master: Master, changes: Mapping[MasterCell, str] | None = None) -> Rebuilt:
+def solved(master: Master, changes: Mapping[MasterCell, str] | None = None) -> RebuiltNotebook:
     return from_answers(
         master, {slot: slot.solved for slot in master.answers} | dict(changes or {})
     )
 
 
-def rebuild(master: Master, submission: Submission) -> Rebuilt:
-    matching = match(master, submission)
-    if (split := split_additions(master, submission, matching)) != submission:
-        submission, matching = split, match(master, split)
-    placing = place(master, submission, matching)
-    cells = _laid_out(master, submission, matching, placing)
+def rebuild(master: Master, notebook: ParsedNotebook) -> RebuiltNotebook:
+    matching = match(master, notebook)
+    if (split := split_additions(master, notebook, matching)) != notebook:
+        notebook, matching = split, match(master, split)
+    placing = place(master, notebook, matching)
+    cells = _laid_out(master, notebook, matching, placing)
     doubts = "; ".join(dict.fromkeys(matching.doubts or placing.doubts))
-    repairs = list(_repairs(master, submission, matching))
+    repairs = list(_repairs(master, notebook, matching))
     lifted = [slot for slot in master.answers if {*placing.before[slot]} - matching.drafts.keys()]
     repairs += [f"Added cells were put above {slot.name}, which needs them." for slot in lifted]
     hold = Hold(Cause.UNCLEAR, doubts) if doubts else None
-    with_repeats = _with_repeats(master, submission, matching)
-    return Rebuilt(cells, repairs, hold, frozenset(matching.never_had), with_repeats)
+    with_repeats = _with_repeats(master, notebook, matching)
+    return RebuiltNotebook(cells, repairs, hold, frozenset(matching.never_had), with_repeats)
 
 
 def _laid_out(
-    master: Master, submission: Submission, matching: Matching, placing: Placing
-) -> list[Placed]:
-    def added(places: list[int], beside: MasterCell | None) -> Iterator[Placed]:
+    master: Master, notebook: ParsedNotebook, matching: Matching, placing: Placing
+) -> list[RebuiltCell]:
+    def added(places: list[int], beside: MasterCell | None) -> Iterator[RebuiltCell]:
         part = beside.part if beside else None
         for at in places:
-            cell = submission.cells[at]
+            cell = notebook.cells[at]
             if at in matching.echoes:
                 yield _not_run(cell, part, "This repeats the code of another cell.")
             else:
@@ -129,47 +129,49 @@ def _laid_out(
     cells = [*added(placing.after[None], None)]
     for slot in master.cells:
         cells += added(placing.before[slot], slot)
-        cells += _fill(slot, submission, matching)
+        cells += _fill(slot, notebook, matching)
         cells += added(placing.after[slot], slot)
     return cells
 
 
-def _with_repeats(master: Master, submission: Submission, matching: Matching) -> list[Placed]:
+def _with_repeats(
+    master: Master, notebook: ParsedNotebook, matching: Matching
+) -> list[RebuiltCell]:
     unwanted = {effect(slot.released) for slot in (*master.answers, *master.tests)} | {""}
     repeats = {
         at
         for at in matching.copies | matching.echoes
-        if submission.cells[at].kind == "code"
-        if effect(submission.cells[at].source) not in unwanted
+        if notebook.cells[at].kind == "code"
+        if effect(notebook.cells[at].source) not in unwanted
     }
     if not repeats:
         return []
     running = replace(matching, added=matching.added | repeats, echoes=matching.echoes - repeats)
-    return _laid_out(master, submission, running, place(master, submission, running))
+    return _laid_out(master, notebook, running, place(master, notebook, running))
 
 
-def _given(slot: MasterCell, source: str | None = None) -> Placed:
+def _given(slot: MasterCell, source: str | None = None) -> RebuiltCell:
     text = slot.released if source is None else source
-    return Placed(slot.kind, text, slot.part, slot, slot.node.get("attachments", {}))
+    return RebuiltCell(slot.kind, text, slot.part, slot, slot.node.get("attachments", {}))
 
 
-def _own(cell: SubmittedCell, part: int | None, slot: MasterCell | None = None) -> Placed:
-    return Placed(
+def _own(cell: SubmittedCell, part: int | None, slot: MasterCell | None = None) -> RebuiltCell:
+    return RebuiltCell(
         cell.kind, cell.source, part, slot, cell.attachments, saved=cell.saved, skipped=cell.skipped
     )
 
 
-def _not_run(cell: SubmittedCell, part: int | None, why: str) -> Placed:
+def _not_run(cell: SubmittedCell, part: int | None, why: str) -> RebuiltCell:
     kind = "markdown" if cell.kind == "markdown" else "raw"
     note = f"{why} It is kept here, but was not run."
-    return Placed(kind, cell.source, part, None, cell.attachments, note)
+    return RebuiltCell(kind, cell.source, part, None, cell.attachments, note)
 
 
-def _fill(slot: MasterCell, submission: Submission, matching: Matching) -> list[Placed]:
+def _fill(slot: MasterCell, notebook: ParsedNotebook, matching: Matching) -> list[RebuiltCell]:
     at = matching.owner.get(slot)
     if at is None or at in matching.outdated:
         return [_given(slot)]
-    cell = submission.cells[at]
+    cell = notebook.cells[at]
     if slot.role is Role.ANSWER:
         source = as_code(cell) if slot.kind == "code" else cell.source
         found = slot in matching.found
@@ -184,23 +186,23 @@ def _fill(slot: MasterCell, submission: Submission, matching: Matching) -> list[
     return [_given(slot), _not_run(cell, slot.part, why)]
 
 
-def _repairs(master: Master, submission: Submission, matching: Matching) -> Iterator[str]:
+def _repairs(master: Master, notebook: ParsedNotebook, matching: Matching) -> Iterator[str]:
     groups: dict[str, list[MasterCell]] = defaultdict(list)
     for slot in master.cells:
-        if problem := _problem(slot, submission, matching):
+        if problem := _problem(slot, notebook, matching):
             groups[problem].append(slot)
     for problem, slots in groups.items():
         more = f" and {len(slots) - _NAMED} more" if len(slots) > _NAMED else ""
         yield f"{problem}: {', '.join(slot.name for slot in slots[:_NAMED])}{more}."
     if matching.copies:
         yield f"Repeated cells with nothing new in them were left out: {len(matching.copies)}."
-    twice = {submission.cells[at].grade_id for at in matching.added}
+    twice = {notebook.cells[at].grade_id for at in matching.added}
     for slot in master.answers:
         if slot.grade_id in twice:
             yield f"There are several versions of {slot.name}. All were kept, in order."
 
 
-def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> str | None:
+def _problem(slot: MasterCell, notebook: ParsedNotebook, matching: Matching) -> str | None:
     at = matching.owner.get(slot)
     if at is None:
         # nbgrader's releases have no stamp, so a given cell may just be newer than the work.
@@ -208,8 +210,8 @@ def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> st
         unimportant = slot.id == GUARD_ID or not slot.released.strip()
         is_excused = slot in matching.never_had or maybe_newer or unimportant
         return None if is_excused else "Missing, and put back as released"
-    cell = submission.cells[at]
-    if submission.stamp and slot.id not in submission.stamp and cell.grade_id:
+    cell = notebook.cells[at]
+    if notebook.manifest and slot.id not in notebook.manifest and cell.grade_id:
         return None  # the master has given the cell another id
     if slot in matching.found:
         return "The answer was found in another or unlabelled cell"
@@ -228,7 +230,7 @@ def _problem(slot: MasterCell, submission: Submission, matching: Matching) -> st
     return None
 
 
-def as_notebook(master: Master, work: Rebuilt) -> dict[str, Any]:
+def as_notebook(master: Master, work: RebuiltNotebook) -> dict[str, Any]:
     """The work as a file's JSON, with no hidden test, for code that reads or runs a notebook."""
     unrun: dict[str, Any] = {"outputs": [], "execution_count": None}
     cells = []

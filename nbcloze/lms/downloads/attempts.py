@@ -12,7 +12,7 @@ from nbcloze.files import digest
 from nbcloze.lms.downloads.files import Entry
 from nbcloze.lms.downloads.labels import Label
 from nbcloze.submission.archives import DAMAGE
-from nbcloze.submission.files import RECEIPTS, TIMESTAMP
+from nbcloze.submission.files import EXCHANGE_FILES, TIMESTAMP
 
 
 @dataclass
@@ -58,4 +58,6 @@ class Attempt:
 
 def content_of(digests: Mapping[str, str]) -> str:
     """One digest for some work, whenever it was handed in."""
-    return digest(json.dumps(sorted(d for d in digests.items() if d[0] not in RECEIPTS)).encode())
+    return digest(
+        json.dumps(sorted(d for d in digests.items() if d[0] not in EXCHANGE_FILES)).encode()
+    )

@@ -17,8 +17,8 @@ from nbcloze.errors import UnreadableError
 from nbcloze.lms.downloads.attempts import Attempt
 from nbcloze.lms.downloads.files import Entry
 from nbcloze.submission.archives import DAMAGE, member_fault
-from nbcloze.submission.files import RECEIPTS
-from nbcloze.submission.parsing import check_size, read_submission
+from nbcloze.submission.files import EXCHANGE_FILES
+from nbcloze.submission.parsing import check_size, parse_notebook
 
 Files = Mapping[str, Entry]
 
@@ -62,7 +62,7 @@ class Combiner:
 
     def _joined(self, earlier: Files, later: Files) -> dict[str, Entry]:
         """Of two files with one name the later counts, unless they are different notebooks."""
-        taken = {_top(name) for name in (*later, *RECEIPTS)}
+        taken = {_top(name) for name in (*later, *EXCHANGE_FILES)}
         files = dict(later)
         for name, entry in earlier.items():
             if _top(name) in taken and not self._answered_by(name, entry):
@@ -117,5 +117,5 @@ def _top(name: str) -> str:
 
 def _cells(notebook: bytes) -> set[str]:
     with suppress(UnreadableError):
-        return {squeeze(cell.source) for cell in read_submission(notebook).cells}
+        return {squeeze(cell.source) for cell in parse_notebook(notebook).cells}
     return set()

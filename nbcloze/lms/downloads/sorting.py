@@ -19,7 +19,7 @@ from nbcloze.lms.downloads.plain import is_work
 from nbcloze.lms.downloads.rezipped import unpack_downloads
 from nbcloze.lms.exports.feedback_zip import is_feedback
 from nbcloze.lms.people import Lms, Person
-from nbcloze.submission.files import RECEIPTS
+from nbcloze.submission.files import EXCHANGE_FILES
 
 _NOT_TEXT = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 _LONGEST_NAME, _LONGEST_PATH = 255, 800  # bytes
@@ -112,7 +112,7 @@ def _is_writable(file: str) -> bool:
 
 def _disarmed(label: Label) -> Label:
     """A student's own timestamp.txt must not say when they handed in."""
-    is_receipt = label.file.partition("/")[0].casefold() in RECEIPTS
+    is_receipt = label.file.partition("/")[0].casefold() in EXCHANGE_FILES
     return replace(label, file=f"student-{label.file}") if is_receipt else label
 
 

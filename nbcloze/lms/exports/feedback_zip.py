@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from nbcloze.course.status import Standing, State
+from nbcloze.course.status import State, StudentStatus
 from nbcloze.lms.exports.moodle import AFTER_THE_GRADES
 from nbcloze.lms.exports.page_notebook import MARK, page_notebook
 from nbcloze.lms.exports.totals import Exported, why_unfinished
@@ -20,7 +20,7 @@ _ZIPPED_PAGES = "nbcloze-feedback/"
 
 
 def feedback_files(
-    class_: Sequence[Standing],
+    class_: Sequence[StudentStatus],
     receipts: Mapping[str, Receipt],
     report: Exported,
 ) -> Iterator[tuple[str, Content]]:
@@ -68,12 +68,12 @@ def is_feedback(start: bytes) -> bool:
     return is_page or is_notebook or is_zip
 
 
-def _answer(standing: Standing, receipt: Receipt, pages: Sequence[Path]) -> dict[str, Content]:
+def _answer(status: StudentStatus, receipt: Receipt, pages: Sequence[Path]) -> dict[str, Content]:
     """Canvas gives our file the name of the student's upload, so it must be of that kind."""
     if not receipt.address:
         return {}
     name = f"{receipt.address}feedback"
-    kind = _kind_of_upload(standing, receipt) if receipt.lms == Lms.CANVAS else ".html"
+    kind = _kind_of_upload(status, receipt) if receipt.lms == Lms.CANVAS else ".html"
     if kind == ".ipynb":
         return {f"{name}.ipynb": partial(_as_notebook, pages)}
     if kind == ".zip":
@@ -85,8 +85,8 @@ def _answer(standing: Standing, receipt: Receipt, pages: Sequence[Path]) -> dict
     return {f"{receipt.address}{page.stem}-feedback.html": page.read_bytes for page in pages}
 
 
-def _kind_of_upload(standing: Standing, receipt: Receipt) -> str:
-    stored = standing.hand_in.paths if standing.hand_in else ()
+def _kind_of_upload(status: StudentStatus, receipt: Receipt) -> str:
+    stored = status.submission.paths if status.submission else ()
     names = [name.lower() for name in ([receipt.upload] if receipt.upload else stored)]
     kinds = (".ipynb", ".zip", ".html")
     return next((kind for kind in kinds if any(kind in name for name in names)), "")

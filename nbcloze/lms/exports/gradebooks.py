@@ -7,7 +7,7 @@ staff have entered since. So a sheet holds nothing but final scores.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from nbcloze.course.status import Standing, State
+from nbcloze.course.status import State, StudentStatus
 from nbcloze.errors import NbclozeError
 from nbcloze.lms.exports.columns import grade_columns
 from nbcloze.lms.exports.totals import Exported, scale_for, unlisted
@@ -39,7 +39,7 @@ class Column:
 
 
 def canvas_rows(
-    class_: Sequence[Standing], users: Mapping[str, str], roster: Roster | None, title: Title
+    class_: Sequence[StudentStatus], users: Mapping[str, str], roster: Roster | None, title: Title
 ) -> dict[str, Row]:
     """`users` holds Canvas's id for each student who has one, which is all that Canvas needs."""
     students = {user: student for student, user in users.items()}
@@ -75,7 +75,7 @@ def own_rows(roster: Roster, students: Mapping[Person, str], title: Title) -> di
 
 
 def fill_column(
-    class_: Sequence[Standing],
+    class_: Sequence[StudentStatus],
     lms: Lms,
     roster: Roster | None,
     title: Title,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from nbcloze.course.status import Standing
+from nbcloze.course.status import StudentStatus
 from nbcloze.errors import NbclozeError
 from nbcloze.lms.exports.totals import Exported, scale_for, unlisted
 from nbcloze.lms.rosters import Roster
@@ -22,7 +22,7 @@ AFTER_THE_GRADES = (
 
 
 def fill_worksheet(
-    class_: Sequence[Standing],
+    class_: Sequence[StudentStatus],
     participants: Mapping[str, str],
     worksheet: Roster,
     scale: bool | None,

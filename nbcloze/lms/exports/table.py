@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from nbcloze.course.status import Standing, State
+from nbcloze.course.status import State, StudentStatus
 from nbcloze.gradebook.marks import Place
 from nbcloze.lms.exports.totals import Exported
 from nbcloze.lms.sheets import Sheet, new_sheet
@@ -11,13 +11,13 @@ _WHO = ("assignment", "student_id", "last_name", "first_name", "email", "lms_use
 _TOTAL = ("state", "score", "max_score", "score_so_far", "late_penalty", "handed_in")
 
 
-def question_table(everyone: Sequence[Standing], report: Exported) -> Sheet:
+def question_table(everyone: Sequence[StudentStatus], report: Exported) -> Sheet:
     questions = list(dict.fromkeys(_questions(everyone)))
     header = [*_WHO, *_TOTAL, *map("/".join, questions), "comments", "notes"]
     return new_sheet([header, *(_row(each, questions, report) for each in everyone)])
 
 
-def _questions(everyone: Sequence[Standing]) -> Iterator[Place]:
+def _questions(everyone: Sequence[StudentStatus]) -> Iterator[Place]:
     """A result has them in the master's order, which the gradebook does not keep."""
     for each in everyone:
         yield from each.result.cells if each.result and each.is_current else ()
@@ -25,7 +25,7 @@ def _questions(everyone: Sequence[Standing]) -> Iterator[Place]:
         yield from ((c.notebook, c.name) for c in structure.cells if c.points is not None)
 
 
-def _row(each: Standing, questions: list[Place], report: Exported) -> list[str | float | None]:
+def _row(each: StudentStatus, questions: list[Place], report: Exported) -> list[str | float | None]:
     student, calendar = each.student, each.assignment.course.calendar
     details = student.last_name, student.first_name, student.email, student.lms_user_id
     marks = None if each.state is State.OUT_OF_DATE else each.marks

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import isclose
 
-from nbcloze.course.status import Standing, State
+from nbcloze.course.status import State, StudentStatus
 from nbcloze.errors import NbclozeError
 
 
@@ -18,33 +18,33 @@ class Exported:
     notes: list[str] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)  # what to do next in the LMS
 
-    def take(self, standing: Standing) -> float | None:
+    def take(self, status: StudentStatus) -> float | None:
         """The total if it is final. Either way, the student is accounted for."""
-        student, score = standing.student.id, final_score(standing)
+        student, score = status.student.id, final_score(status)
         if score is not None:
             self.written += 1
-            self.notes += (f"{student}: {remark}" for remark in standing.attention)
-        elif standing.state is State.ABSENT:
+            self.notes += (f"{student}: {remark}" for remark in status.attention)
+        elif status.state is State.ABSENT:
             self.absent.append(student)
         else:
-            self.unfinished.append(f"{student}: {why_unfinished(standing)}")
+            self.unfinished.append(f"{student}: {why_unfinished(status)}")
         return score
 
 
-def final_score(standing: Standing) -> float | None:
-    return standing.score if standing.state is State.GRADED else None
+def final_score(status: StudentStatus) -> float | None:
+    return status.score if status.state is State.GRADED else None
 
 
-def why_unfinished(standing: Standing) -> str:
-    if standing.state is State.FILES_GONE:
-        return f"{standing.state}. Put them back in submitted/, or collect them again"
-    if standing.state is State.OUT_OF_DATE:
-        return f"{standing.state}. Run `nbcloze grade`"
-    return f"{standing.state}{': ' * bool(standing.held)}{'; '.join(map(str, standing.held))}"
+def why_unfinished(status: StudentStatus) -> str:
+    if status.state is State.FILES_GONE:
+        return f"{status.state}. Put them back in submitted/, or collect them again"
+    if status.state is State.OUT_OF_DATE:
+        return f"{status.state}. Run `nbcloze grade`"
+    return f"{status.state}{': ' * bool(status.held)}{'; '.join(map(str, status.held))}"
 
 
 def scale_for(
-    class_: Sequence[Standing], maximum: float | None, scale: bool | None, report: Exported
+    class_: Sequence[StudentStatus], maximum: float | None, scale: bool | None, report: Exported
 ) -> float:
     """What to multiply scores by. Staff must choose if the LMS has another maximum."""
     graded = next((each for each in class_ if each.state is State.GRADED), None)
@@ -60,7 +60,7 @@ def scale_for(
     return maximum / graded.points if scale and graded.points else 1
 
 
-def unlisted(class_: Sequence[Standing], listed: set[str], sheet: str) -> Iterator[str]:
+def unlisted(class_: Sequence[StudentStatus], listed: set[str], sheet: str) -> Iterator[str]:
     for each in class_:
         if each.state is not State.ABSENT and each.student.id not in listed:
             yield f"{each.student.id}: has no row in {sheet}. Give a newer --roster, or enter it"

@@ -68,9 +68,9 @@ class Finished:
     """The run was not cut short."""
 
 
-Step = Recorded | Placed | SetAside | Timed | Transferred | Finished
+Stage = Recorded | Placed | SetAside | Timed | Transferred | Finished
 
-_KINDS = {kind.__name__: kind for kind in get_args(Step)}
+_KINDS = {kind.__name__: kind for kind in get_args(Stage)}
 
 
 class Journal:
@@ -81,7 +81,7 @@ class Journal:
         self._path = assignment.course.root / ".nbcloze" / "collected" / f"{assignment.name}.jsonl"
         self._is_open = self.read()[-1:] not in ([], [Finished()])
 
-    def read(self) -> list[Step]:
+    def read(self) -> list[Stage]:
         steps = []
         for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
             with suppress(ValueError):  # a line that was cut short, so its step was not taken
@@ -89,7 +89,7 @@ class Journal:
                 steps.append(_KINDS[kind](**details))
         return steps
 
-    def write(self, *steps: Step) -> None:
+    def write(self, *steps: Stage) -> None:
         if steps:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._path.open("a" if self._is_open else "w", encoding="utf-8") as file:

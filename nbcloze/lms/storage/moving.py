@@ -7,7 +7,7 @@ from contextlib import suppress
 from sqlalchemy.orm import Session
 
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.folder import Step
+from nbcloze.course.folder import Stage
 from nbcloze.gradebook.students import (
     drop_submission,
     give_submission,
@@ -62,11 +62,11 @@ def transfer(assignment: Assignment, student: str, to: str) -> None:
     withdraw_page(assignment, student)
     with assignment.course.gradebook.transaction() as session:
         give_submission(session, assignment.name, student, to)
-    for step in ("autograded", "submitted"):
-        if (folder := assignment.folder(step, student)).exists():
-            assignment.folder(step, to).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(folder, assignment.folder(step, to))
-            _remove_if_empty(assignment, step, student)
+    for stage in ("autograded", "submitted"):
+        if (folder := assignment.folder(stage, student)).exists():
+            assignment.folder(stage, to).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(folder, assignment.folder(stage, to))
+            _remove_if_empty(assignment, stage, student)
 
 
 def reassign(
@@ -105,9 +105,9 @@ def remove_students(
     return remove_unused(session, names, idle)
 
 
-def _remove_if_empty(assignment: Assignment, step: Step, student: str) -> None:
+def _remove_if_empty(assignment: Assignment, stage: Stage, student: str) -> None:
     """The folder for all of a student's assignments, where the course's layout has one."""
-    parent = assignment.folder(step, student).parent
+    parent = assignment.folder(stage, student).parent
     if parent.name == student:
         with suppress(OSError):
             parent.rmdir()

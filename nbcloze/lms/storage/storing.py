@@ -13,7 +13,7 @@ from nbcloze.lms.downloads.files import Entry, file_entry
 from nbcloze.lms.receipts import Receipt, read_receipts, write_receipts
 from nbcloze.lms.storage.journal import Journal, Placed, Timed
 from nbcloze.lms.storage.moving import set_aside
-from nbcloze.progress import Observer
+from nbcloze.progress import Progress
 from nbcloze.submission.files import TIMESTAMP
 
 Handed = tuple[Attempt, Receipt]
@@ -43,7 +43,7 @@ def store(
     assignment: Assignment,
     handed: Mapping[str, Sequence[Handed]],
     journal: Journal,
-    observer: Observer,
+    progress: Progress,
 ) -> tuple[dict[str, Change], list[str]]:
     """Each student's attempts come with the latest last. Returns notes beside the changes."""
     name, planner = assignment.name, _Planner(assignment)
@@ -54,7 +54,7 @@ def store(
         placing = {student: plan for student, plan in plans.items() if plan.place}
         ahead = {s: replace(p.after, pending=True, seen=p.before.seen) for s, p in placing.items()}
         write_receipts(session, name, ahead)
-    for student, plan in observer.track(plans.items(), len(plans), "Collecting"):
+    for student, plan in progress.track(plans.items(), len(plans), "Collecting"):
         _carry_out(assignment, student, plan, journal)
     after = {s: plan.after for s, plan in plans.items() if plan.place or plan.after != plan.before}
     with journal.transaction() as session:
