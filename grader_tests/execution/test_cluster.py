@@ -23,7 +23,7 @@ from nbcloze.execution.cluster import ClusterExecutor
 from nbcloze.execution.cluster_versions import unlike, unlike_here
 from nbcloze.execution.interface import File, Program, Step
 from nbcloze.execution.local import ExecutorSettings, LocalExecutor
-from nbcloze.kernel.spec import Policy
+from nbcloze.sandbox.policy import Policy
 
 SETTINGS = ExecutorSettings()
 

@@ -12,7 +12,7 @@ from grader_tests.execution.running import engine, own_temp, run, text
 from grader_tests.waiting import eventually
 from nbcloze.execution.interface import Ending, Stop
 from nbcloze.execution.stopwatch import Stopwatch
-from nbcloze.kernel.spec import Limits
+from nbcloze.limits import Limits
 
 # It tells us its process id, and goes on once we have answered.
 WAITING = """

@@ -4,7 +4,7 @@ import pytest
 
 from grader_tests.execution.running import engine, run, text, texts
 from nbcloze.execution.interface import Ending
-from nbcloze.kernel.spec import MEGABYTE, Limits
+from nbcloze.limits import MEGABYTE, Limits
 
 LIMITS = Limits(
     memory_mb=300, processes=5, file_mb=4, disk_mb=10, output_mb=0.1, notebook_output_mb=0.25

@@ -6,7 +6,7 @@ import pytest
 
 from grader_tests.execution.running import engine, images, pretending, run, text, texts
 from nbcloze.execution.interface import Ending, Step
-from nbcloze.kernel.spec import Policy
+from nbcloze.sandbox.policy import Policy
 
 LIBRARIES = ["numpy.random", "pandas", "matplotlib.pyplot", "torch", "joblib", "ipywidgets"]
 FILES = {"helper.py": b"ANSWER = 42", "data/rows.csv": b"a,b\n1,2\n"}

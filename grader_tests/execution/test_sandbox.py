@@ -14,8 +14,8 @@ import pytest
 from grader_tests.execution.canaries import ALLOWED, FORBIDDEN, NETWORK, PRELUDE, canaries
 from grader_tests.execution.running import engine, own_temp, pretending, texts
 from grader_tests.waiting import eventually
-from nbcloze.kernel.spec import Policy
 from nbcloze.sandbox import landlock
+from nbcloze.sandbox.policy import Policy
 
 PROBES = FORBIDDEN | ALLOWED
 SOCKET_FILES_GUARDED = landlock.version() >= landlock.GUARDS_SOCKET_FILES

@@ -24,11 +24,11 @@ def executor():
 @pytest.fixture(scope="module")
 def marking(executor):
     """Gives a function from the student's answer to the verdict on a one-question master."""
-    delimiters = []
+    graders = []
 
     def start(solution, test, setup="pass"):
         master = master_of([given("setup", setup), answer("a", block(solution)), check("t", test)])
-        delimiters.append(grader := NotebookGrader(master, {}, executor))
+        graders.append(grader := NotebookGrader(master, {}, executor))
 
         def mark(source):
             return grader.mark(solved(master, {master.answers[0]: source})).verdicts[
@@ -39,7 +39,7 @@ def marking(executor):
         return mark
 
     yield start
-    for grader in delimiters:
+    for grader in graders:
         grader.close()
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from grader_tests.batches import Batch, Files, unlabelled, zipped
 from grader_tests.courses import Workspace, answer, block, check, given, hidden, small_master, text
+from nbcloze import limits
 from nbcloze.course.status import State
-from nbcloze.submission import parsing as reading
 
 TOOLS = "def triple(n):\n    return 3 * n"
 
@@ -135,7 +135,7 @@ def test_nothing_is_unpacked_outside_the_students_folder(batch):
 
 
 def test_an_oversized_notebook_is_refused_unread(small, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_BYTES", 1_048_576)
+    monkeypatch.setattr(limits, "NOTEBOOK_BYTES", 1_048_576)
     batch = Batch.grade(small, {"big": json.dumps(small.work()) + " " * 2_000_000})
     assert "larger than the limit of 1 MB" in batch.statuses["big"].attention[0]
 

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from grader_tests.kernel.strategies import keys, values
-from nbcloze.kernel.values import MAX_DEPTH, MAX_ELEMENTS, NotPlainError, to_plain
+from nbcloze import limits
+from nbcloze.kernel.values import NotPlainError, to_plain
 
 
 @given(values)
@@ -73,7 +74,7 @@ def test_an_object_with_no_plain_form_is_refused(value):
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: range(MAX_ELEMENTS + 1),
+        lambda: range(limits.VALUE_ELEMENTS + 1),
         lambda: range(10**30),
         lambda: ["x" * 10_000] * 1000,
         lambda: [2**13_000] * 10_000,
@@ -90,7 +91,7 @@ def test_an_oversized_value_is_refused_before_it_is_spelt_out(make):
 
 def test_nesting_is_limited_so_a_cycle_is_refused():
     nested = 1
-    for _ in range(MAX_DEPTH):
+    for _ in range(limits.VALUE_DEPTH):
         nested = [nested]
     assert to_plain(nested) == nested
     nested.append(nested)

@@ -13,10 +13,10 @@ from grader_tests.lms.downloads import (
     write_zip,
     zipped,
 )
+from nbcloze import limits
 from nbcloze.commands.collect import collect
 from nbcloze.commands.export import export
 from nbcloze.errors import NbclozeError
-from nbcloze.lms.downloads import files as download
 
 ROSTER = "username,name\nada,Ada Okafor\nbo,Bo Lind\n"
 ADA, BO = {"okaforada_11_99_hw.ipynb": "ada's"}, {"lindbo_12_98_hw.ipynb": "bo's"}
@@ -49,7 +49,7 @@ def test_an_inner_zip_is_streamed_and_counts_towards_the_limits(small, tmp_path,
     inner = zipped(ADA | {"okaforada_11_100_data.bin": bytes(40_000_000)})
     path, assignment = write_zip(tmp_path / "x.zip", {"all.zip": inner}), small.assignment()
     with monkeypatch.context() as patch, pytest.raises(NbclozeError, match="limit of"):
-        patch.setattr(download, "MAX_FILES", 1)
+        patch.setattr(limits, "DOWNLOAD_FILES", 1)
         collect(assignment, path)
     tracemalloc.start()
     collect(assignment, path)
@@ -62,7 +62,7 @@ def test_an_inner_zip_is_streamed_and_counts_towards_the_limits(small, tmp_path,
 def test_cloned_repositories_come_without_git_and_environments(
     small, tmp_path, monkeypatch, unzipped
 ):
-    monkeypatch.setattr(download, "MAX_FILES", 10)
+    monkeypatch.setattr(limits, "DOWNLOAD_FILES", 10)
     inside = ["src/hw.ipynb", "old/hw.ipynb", "timestamp.txt", "env/pyvenv.cfg", "env/lib/x.py"]
     inside += [f"{folder}/{number}" for folder in (".git", ".venv") for number in range(10)]
     files = {

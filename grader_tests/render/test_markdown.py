@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader_tests.render.samples import GIF, HUGE_PNG, PNG, words
-from nbcloze.render.images import MAX_IMAGE
-from nbcloze.render.markdown import MAX_MARKDOWN, render_markdown
+from nbcloze import limits
+from nbcloze.render.markdown import render_markdown
 
 
 @pytest.mark.parametrize(
@@ -105,11 +105,11 @@ def test_a_pasted_image_does_not_count_towards_the_size_limit():
 
 def test_repeating_an_attachment_cannot_swell_the_page():
     html = render_markdown("![](attachment:a)" * 50, {"a": {"image/png": HUGE_PNG}})
-    assert len(HUGE_PNG) < len(html) < MAX_IMAGE + 10_000
+    assert len(HUGE_PNG) < len(html) < limits.PAGE_IMAGE + 10_000
 
 
 def test_an_oversized_cell_is_shown_plain():
-    assert "**bold**" in render_markdown("**bold** " + "x" * MAX_MARKDOWN)
+    assert "**bold**" in render_markdown("**bold** " + "x" * limits.PAGE_MARKDOWN)
 
 
 @pytest.mark.parametrize("opener", ["> ", "- ", "[", "*a ", "<div>"])

@@ -5,7 +5,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from grader_tests.render.samples import PNG, words
-from nbcloze.render import markup
+from nbcloze import limits
 from nbcloze.render.markdown import render_markdown
 from nbcloze.render.markup import inert_html
 
@@ -86,12 +86,12 @@ def test_what_could_run_fetch_or_forge_is_removed(html, expected):
 @pytest.mark.parametrize(
     "html",
     [
-        "<p>" + "x" * markup.MAX_HTML,
-        "<div>" * (markup.MAX_TAGS + 1),
-        "</div>" * (markup.MAX_TAGS + 1),
-        "".join(f"<b a={n}>" for n in range(markup.MAX_FORMATS + 1)),
-        f'<a href="{"x" * markup.MAX_LINK}">',
-        f"<p{' a' * (markup.MAX_ATTRIBUTES + 1)}>",
+        "<p>" + "x" * limits.PAGE_HTML,
+        "<div>" * (limits.PAGE_TAGS + 1),
+        "</div>" * (limits.PAGE_TAGS + 1),
+        "".join(f"<b a={n}>" for n in range(limits.PAGE_FORMATS + 1)),
+        f'<a href="{"x" * limits.PAGE_LINK}">',
+        f"<p{' a' * (limits.PAGE_ATTRIBUTES + 1)}>",
     ],
     ids=["long", "start tags", "end tags", "formats", "link", "attributes"],
 )

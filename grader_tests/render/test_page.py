@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from grader_tests.render.samples import page, words
-from nbcloze.render.highlight import MAX_LINE
+from nbcloze import limits
 from nbcloze.render.model import Cell, CellScore, Miss, Outcome, PartScore
 from nbcloze.render.page import render_page
 
@@ -69,7 +69,7 @@ def test_a_cell_shows_its_misses_comment_and_notes():
 def test_code_is_coloured_unless_a_line_is_too_long():
     keyword = '<span class="py-keyword">import</span>'
     assert keyword in render_page(page(Cell("code", "import os")))
-    assert keyword not in render_page(page(Cell("code", "import os" + " " * MAX_LINE)))
+    assert keyword not in render_page(page(Cell("code", "import os" + " " * limits.PAGE_CODE_LINE)))
 
 
 @pytest.mark.parametrize("kind", ["code", "markdown", "raw"])

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
+from nbcloze import limits
 from nbcloze.analysis.ipython import as_python
 
-_LONGEST_CELL = 200_000  # characters; longer cells run, but are not analysed
 # Unlike `tokenize`, it reads broken code, and f-strings alike in every Python. A string need not
 # close, or the search would start again at each quote.
 STRING_OR_COMMENT = r"""((['"])\2\2(?s:.*?)(?:\2\2\2|\Z)|(['"])(?:\\.|(?!\3).)*\3?)|#.*"""
@@ -28,7 +28,7 @@ warnings.filterwarnings("ignore", module="<cell>|<test>")
 @lru_cache(maxsize=256)  # trees are large
 def parse(source: str) -> ast.Module | None:
     """The syntax tree, with IPython's own syntax as the calls that it means. Do not change it."""
-    if len(source) > _LONGEST_CELL:
+    if len(source) > limits.ANALYSED_CELL:
         return None
     for read in (str, as_python):
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError, LookupError):

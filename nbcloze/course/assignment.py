@@ -23,9 +23,9 @@ from nbcloze.files import digest
 from nbcloze.gradebook.lateness import read_due
 from nbcloze.master.loading import chosen_kernel, delimiters_of, load_master
 from nbcloze.master.model import Master
+from nbcloze.master.notebook_file import read_json
 from nbcloze.master.solutions import is_question
 from nbcloze.master.stray_notebooks import StrayNotebooks
-from nbcloze.submission.parsing import read_json
 
 OUTPUTS = ".nbcloze-outputs"  # in a release, it lists the files that the masters write
 

@@ -20,7 +20,7 @@ from nbcloze.course.settings import CONFIG_FILE, Sandbox, load_config, read_sett
 from nbcloze.errors import NbclozeError
 from nbcloze.execution.local import ExecutorSettings
 from nbcloze.gradebook.database import Gradebook
-from nbcloze.kernel.spec import Policy
+from nbcloze.sandbox.policy import Policy
 
 Stage = Literal["source", "release", "submitted", "autograded", "feedback", "attempts"]
 

@@ -16,7 +16,7 @@ from traitlets.config import Config, Configurable, LoggingConfigurable
 from traitlets.config.loader import PyFileConfigLoader
 
 from nbcloze.errors import NbclozeError
-from nbcloze.kernel.spec import Limits
+from nbcloze.limits import Limits
 
 CONFIG_FILE = "nbgrader_config.py"
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from nbcloze.execution.interface import Executor, Program, StepResult
-from nbcloze.kernel.spec import MEGABYTE
+from nbcloze.limits import MEGABYTE
 
 # The temporary folder may be in memory. Programs that many students share come up early.
 _MOST_BYTES = 256 * MEGABYTE

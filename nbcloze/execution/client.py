@@ -13,11 +13,12 @@ import zmq
 from jupyter_client.connect import write_connection_file
 from jupyter_client.session import DELIM, Session
 
+from nbcloze import limits
 from nbcloze.errors import ExecutionError
 from nbcloze.execution.collector import Collector
 from nbcloze.execution.interface import Ending, Step, StepResult, Stop
 from nbcloze.execution.watchdog import INTERVAL, Complaint, Watchdog
-from nbcloze.kernel.spec import MEGABYTE, KernelSpec
+from nbcloze.kernel.spec import KernelSpec
 
 _START_SECONDS = 120
 _INTERRUPT_SECONDS = 2  # for an interrupted cell to stop
@@ -27,7 +28,6 @@ _STARVED = 10  # times its limit that a step may wait for a core
 _LEAST_PATIENCE = 30  # seconds
 _HARDLY_RAN = Complaint(Stop.MACHINE, "the machine gave it almost no time")
 _POLL_MILLISECONDS = int(INTERVAL * 1000)
-_LARGEST_REPLY = 64 * MEGABYTE
 _SIGNED_FRAMES = 5  # signature, header, parent header, metadata and content
 
 
@@ -88,7 +88,7 @@ class Client:
                 idle |= kind == "status" and body.get("execution_state") == "idle"
                 outputs.add(kind, body)
             if self._shell in ready:
-                kind, body = self._receive(self._shell, request, _LARGEST_REPLY.__ge__)
+                kind, body = self._receive(self._shell, request, limits.REPLY_BYTES.__ge__)
                 if kind == "execute_reply" and reply is None:  # forged ones must not buy time
                     reply, deadline = body, stopwatch.had + _IDLE_SECONDS
             if (complaint := self._watchdog.complaint()) and reply is None:

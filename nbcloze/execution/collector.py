@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from nbcloze import limits
 from nbcloze.execution.interface import Output
 
-_MOST_OUTPUTS = 1000
 _CUT = "[Some of this cell's output was cut.]\n"
 
 
@@ -24,7 +24,7 @@ class Collector:
         return [*self._outputs, *([stream("stderr", _CUT)] if self._cut else [])]
 
     def has_room(self, size: int) -> bool:
-        fits = self.used + size <= self.room and len(self._outputs) < _MOST_OUTPUTS
+        fits = self.used + size <= self.room and len(self._outputs) < limits.CELL_OUTPUTS
         self._cut |= not fits
         self.used += size if fits else 0
         return fits

@@ -20,7 +20,8 @@ from platformdirs import user_cache_path
 
 from nbcloze.errors import ExecutionError
 from nbcloze.files import remove_tree
-from nbcloze.kernel.spec import MEGABYTE, KernelSpec
+from nbcloze.kernel.spec import KernelSpec
+from nbcloze.limits import MEGABYTE
 
 _FIXED_ENVIRONMENT = {
     "LANG": "C.UTF-8",

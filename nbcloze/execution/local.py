@@ -16,8 +16,10 @@ from nbcloze.execution.launcher import Launcher
 from nbcloze.execution.stopwatch import cores
 from nbcloze.execution.watchdog import Watchdog
 from nbcloze.files import copy_into
-from nbcloze.kernel.spec import MEGABYTE, KernelSpec, Limits, Policy
+from nbcloze.kernel.spec import KernelSpec
+from nbcloze.limits import MEGABYTE, Limits
 from nbcloze.sandbox.confine import why_unavailable
+from nbcloze.sandbox.policy import Policy
 
 _MOST_TRIES = 3
 

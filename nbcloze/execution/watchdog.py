@@ -10,13 +10,13 @@ from pathlib import Path
 
 import psutil
 
+from nbcloze import limits
 from nbcloze.execution.interface import Stop
 from nbcloze.execution.stopwatch import Stopwatch
-from nbcloze.kernel.spec import MEGABYTE, Limits
+from nbcloze.limits import MEGABYTE, Limits
 
 INTERVAL = 0.1
 _BLOCK = 512
-_MOST_FILES = 100_000
 _FROM_OUTSIDE = (1, 9, 15)  # SIGHUP, SIGKILL and SIGTERM, which Windows does not all name
 
 
@@ -97,14 +97,14 @@ class Watchdog:
     def _disk_is_full(self) -> bool:
         size = count = 0
         folders = [str(self._scratch)]
-        while folders and count <= _MOST_FILES:
+        while folders and count <= limits.SCRATCH_FILES:
             with suppress(OSError), os.scandir(folders.pop()) as entries:
                 for entry in entries:
                     count += 1
                     size += max(entry.stat(follow_symlinks=False).st_size, _BLOCK)
                     if entry.is_dir(follow_symlinks=False):
                         folders.append(entry.path)
-        return size > self._disk or count > _MOST_FILES
+        return size > self._disk or count > limits.SCRATCH_FILES
 
 
 def _uses_more_than(pids: list[int], most: int) -> bool:

@@ -13,6 +13,7 @@ from nbconvert.preprocessors import ClearMetadataPreprocessor
 from nbformat import from_dict
 from nbgrader import preprocessors as stock
 
+from nbcloze import limits
 from nbcloze.analysis.python import squeeze
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.graded_folder import PAGE_SOURCE, STAMP
@@ -41,7 +42,6 @@ from nbcloze.submission.rebuilding import (
 # We do these steps' work ourselves.
 _REPLACED = (*(getattr(stock, name) for name in stock.__all__), ClearMetadataPreprocessor)
 _EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE)
-_LONGEST_NAME = 255  # bytes; a zip can hold names that no disk can
 
 
 @dataclass(frozen=True)
@@ -191,7 +191,7 @@ def _together(assignment: Assignment, own: Files) -> dict[str, File]:
     }
     folders = {folder for name in files for folder in _folders(name)}
     for name, file in own.items():
-        is_writable = len(os.fsencode(name)) <= _LONGEST_NAME
+        is_writable = len(os.fsencode(name)) <= limits.FILE_NAME_BYTES
         if is_writable and name not in folders and taken.isdisjoint([name, *_folders(name)]):
             files[name] = file
             taken.add(name)

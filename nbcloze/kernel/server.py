@@ -50,9 +50,10 @@ from traitlets.config import Config
 from nbcloze.kernel.failures import NoKeyboardError
 from nbcloze.kernel.seeds import seed_everything
 from nbcloze.kernel.shell import Shell
-from nbcloze.kernel.spec import MEGABYTE, KernelSpec
+from nbcloze.kernel.spec import KernelSpec
 from nbcloze.kernel.streams import CappedStream
 from nbcloze.kernel.test_runner import TestRunner
+from nbcloze.limits import MEGABYTE
 
 _TEXT_SHARE = 20
 

@@ -12,9 +12,9 @@ from typing import Any
 from ipykernel.zmqshell import ZMQDisplayPublisher, ZMQInteractiveShell
 from traitlets import Type
 
+from nbcloze import limits
 from nbcloze.kernel.figures import Formatter
 
-_MOST_FIGURES = 50  # of one cell
 _CANNOT_RUN = (126, 127)  # the exit codes for a program that is not executable, or not there
 
 
@@ -22,7 +22,7 @@ class Publisher(ZMQDisplayPublisher):
     def publish(self, data: Any, *args: Any, **kwargs: Any) -> None:
         shell: Any = self.shell
         shell.figures += any(kind.startswith("image/") for kind in data)
-        if shell.figures == _MOST_FIGURES:
+        if shell.figures == limits.CELL_FIGURES:
             shell.draw(False)  # thousands of figures would use up the cell's time
         super().publish(data, *args, **kwargs)
 

@@ -5,30 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-MEGABYTE = 1024 * 1024
+from nbcloze.limits import Limits
+from nbcloze.sandbox.policy import Policy
+
 HELPER = "__nbcloze__"  # the name under which compiled tests find the kernel's `TestRunner`
 TEST_FILE, HELPER_FILE = "<test>", "<helper>"  # in tracebacks of compiled tests and given helpers
-
-
-@dataclass(frozen=True)
-class Limits:
-    cell_seconds: float | None = 30
-    notebook_seconds: float = 600
-    memory_mb: int = 4096
-    processes: int = 64
-    file_mb: int = 512
-    disk_mb: int = 2048
-    output_mb: float = 2  # of one cell; its printed text gets a twentieth of this
-    notebook_output_mb: float = 20
-
-
-@dataclass(frozen=True)
-class Policy:
-    """What the sandbox allows beyond the Python installation and system files."""
-
-    readable: tuple[str, ...] = ()
-    hidden: tuple[str, ...] = ()  # unreadable even when inside an allowed folder
-    network: bool = False
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from nbcloze import limits
 from nbcloze.kernel.authors import Authors
 from nbcloze.kernel.credit import credit
 from nbcloze.kernel.expect import expectation
@@ -24,7 +25,6 @@ from nbcloze.kernel.spec import HELPER, TEST_FILE
 from nbcloze.kernel.values import NotPlainError, to_plain
 from nbcloze.kernel.watching import Watch
 
-_MOST_CHECKS = 10_000
 _ABSENT = object()
 
 
@@ -112,13 +112,13 @@ class TestRunner:
                 check["unsendable"] = str(error)
         except (Exception, SystemExit) as error:
             check["error"] = self.describe(error)
-        if len(self._report["checks"]) < _MOST_CHECKS:
+        if len(self._report["checks"]) < limits.TEST_CHECKS:
             self._report["checks"].append(check)
 
     def record(self, site: int, value: Any, *args: Any, **options: Any) -> None:
         """`expect` in the master's kernel."""
-        if len(self._report["checks"]) == _MOST_CHECKS:
-            raise ValueError(f"a test may call expect {_MOST_CHECKS:,} times at most")
+        if len(self._report["checks"]) == limits.TEST_CHECKS:
+            raise ValueError(f"a test may call expect {limits.TEST_CHECKS:,} times at most")
         wanted = vars(expectation(value, *args, **options))
         self._report["checks"].append({"site": site, "value": to_plain(value), "wanted": wanted})
 

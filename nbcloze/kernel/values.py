@@ -14,8 +14,8 @@ from collections.abc import Mapping, Sequence, Set, ValuesView
 from decimal import Decimal
 from typing import Any
 
-MAX_ELEMENTS = 1_000_000
-MAX_DEPTH = 32
+from nbcloze import limits
+
 _CHARACTERS_PER_ELEMENT = 8
 _BITS_PER_ELEMENT = 65
 
@@ -35,11 +35,11 @@ def to_plain(value: object) -> Plain:
 
 class _Encoder:
     def __init__(self) -> None:
-        self.room = MAX_ELEMENTS
+        self.room = limits.VALUE_ELEMENTS
 
     def encode(self, value: Any, depth: int) -> Plain:
-        if depth > MAX_DEPTH:
-            raise NotPlainError(f"a value nested more than {MAX_DEPTH} levels deep")
+        if depth > limits.VALUE_DEPTH:
+            raise NotPlainError(f"a value nested more than {limits.VALUE_DEPTH} levels deep")
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, str):
@@ -93,7 +93,7 @@ class _Encoder:
 
     def check_room(self, count: int) -> None:
         if count > self.room:
-            raise NotPlainError(f"a value of more than {MAX_ELEMENTS:,} elements")
+            raise NotPlainError(f"a value of more than {limits.VALUE_ELEMENTS:,} elements")
 
 
 def rank(value: Plain) -> tuple[int, Any]:

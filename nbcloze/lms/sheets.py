@@ -9,10 +9,10 @@ from pathlib import Path
 
 from bs4 import UnicodeDammit
 
+from nbcloze import limits
 from nbcloze.errors import UnreadableError
-from nbcloze.kernel.spec import MEGABYTE
+from nbcloze.limits import MEGABYTE
 
-MAX_MB = 20
 BOM = "\ufeff"
 SEPARATORS = ",;\t|"
 
@@ -41,8 +41,8 @@ class Sheet:
 
 
 def read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_MB * MEGABYTE:
-        raise UnreadableError(f"it is past the limit of {MAX_MB} MB")
+    if path.stat().st_size > limits.ROSTER_MB * MEGABYTE:
+        raise UnreadableError(f"it is past the limit of {limits.ROSTER_MB} MB")
     content = path.read_bytes()
     if content.startswith(_WORKBOOKS):
         raise UnreadableError("it is a workbook or a zip. Save the sheet as CSV")
@@ -51,7 +51,7 @@ def read_text(path: Path) -> str:
 
 
 def parse_sheet(text: str, separator: str) -> Sheet:
-    csv.field_size_limit(MAX_MB * MEGABYTE)  # a Moodle worksheet can hold whole essays
+    csv.field_size_limit(limits.ROSTER_MB * MEGABYTE)  # a Moodle worksheet can hold whole essays
     lines = io.StringIO(text.removeprefix(BOM), newline="")
     rows = list(csv.reader(lines, delimiter=separator))
     return Sheet(rows, separator, "\r\n" if "\r" in text else "\n", text.startswith(BOM))

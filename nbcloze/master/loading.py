@@ -33,10 +33,10 @@ from nbcloze.master.model import (
     manifest,
     role_of,
 )
+from nbcloze.master.notebook_file import read_json
 from nbcloze.master.preprocessors import preprocessors_of, resources_for, run_preprocessor
 from nbcloze.master.solutions import cells_in
 from nbcloze.master.unfilled_blanks import guard_source
-from nbcloze.submission.parsing import read_json
 
 
 def delimiters_of(config: Config) -> Delimiters:

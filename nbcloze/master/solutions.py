@@ -7,7 +7,7 @@ import nbformat
 from nbcloze.errors import UnreadableError
 from nbcloze.master.delimiters import Delimiters, LineError
 from nbcloze.master.model import Node, Role, role_of
-from nbcloze.submission.parsing import read_json
+from nbcloze.master.notebook_file import read_json
 
 _TELLING = 20  # characters; a shorter answer can turn up anywhere by chance
 

@@ -9,11 +9,12 @@ from typing import Any
 
 from markupsafe import Markup
 
+from nbcloze import limits
 from nbcloze.render.ansi import render_terminal
 from nbcloze.render.images import IMAGE_TYPES, data_uri
 from nbcloze.render.markdown import render_markdown
 from nbcloze.render.markup import inert_html, inert_or_none
-from nbcloze.render.maths import FORMULA, MAX_FORMULA, render_formula
+from nbcloze.render.maths import FORMULA, render_formula
 from nbcloze.render.text import as_text, plain
 
 _VISIBLE = re.compile(r"<img|(?:^|>)\s*+[^<\s]")
@@ -82,7 +83,7 @@ def _html(html: str) -> str:
 
 def _latex(latex: str) -> str:
     """A LaTeX output is text with formulas in it, or one bare formula."""
-    if len(latex) > MAX_FORMULA:
+    if len(latex) > limits.PAGE_FORMULA:
         return plain(latex)
     html, formulas = FORMULA.subn(lambda match: render_formula(unescape(match[0])), escape(latex))
     return inert_html(html if formulas else render_formula(f"$${latex}$$"))

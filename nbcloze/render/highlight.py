@@ -7,11 +7,10 @@ from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
+from nbcloze import limits
 from nbcloze.render.text import shortened
 
 # Some of the lexer's patterns are quadratic, so longer code is shown without colour.
-MAX_CODE = 20_000
-MAX_LINE = 1_000
 
 _LEXER = PythonLexer(stripnl=False)
 _KINDS = {
@@ -30,7 +29,7 @@ _SPANS_LINES = re.compile(r"\"{3}|'{3}|\\\n")
 
 
 def render_code(source: str) -> Markup:
-    if len(source) > MAX_CODE or max(map(len, source.split("\n"))) > MAX_LINE:
+    if len(source) > limits.PAGE_CODE or max(map(len, source.split("\n"))) > limits.PAGE_CODE_LINE:
         html = escape(shortened(source))
     else:
         # Students share most lines but few whole cells. Only a string can span lines.

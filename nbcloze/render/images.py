@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from html import unescape
 from urllib.parse import unquote
 
+from nbcloze import limits
 from nbcloze.render.text import as_text
-
-MAX_IMAGE = 10_000_000  # characters, for one image or for all those in one piece of HTML
 
 SVG = "image/svg+xml"
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", SVG)
@@ -23,7 +22,7 @@ _ATTRIBUTE = re.compile(r' ([a-z]+)="([^"]*)"')
 def data_uri(mime: str, payload: object) -> str:
     """The URI of an image in a notebook, or "" if it is not one."""
     text = as_text(payload)
-    if len(text) > MAX_IMAGE:
+    if len(text) > limits.PAGE_IMAGE:
         return ""
     if mime == SVG and "<svg" in text:  # outputs hold SVG as text, attachments as base64
         return f"data:{mime};base64,{b64encode(text.encode(errors='replace')).decode()}"
@@ -63,7 +62,7 @@ def detach(text: str) -> tuple[str, dict[str, str]]:
 
 def embed(sanitised: str, images: Mapping[str, str]) -> str:
     """Give each `<img>` its data, or say in words that it is missing."""
-    budget = MAX_IMAGE  # one attachment can be shown any number of times
+    budget = limits.PAGE_IMAGE  # one attachment can be shown any number of times
 
     def image(match: re.Match[str]) -> str:
         nonlocal budget

@@ -10,14 +10,13 @@ from mistune.plugins.formatting import strikethrough
 from mistune.plugins.table import table, table_in_list, table_in_quote
 from mistune.plugins.url import url
 
+from nbcloze import limits
 from nbcloze.render.brackets import TEXT_BRACKET, protect_text
 from nbcloze.render.highlight import render_code
 from nbcloze.render.images import attached, detach, embed
 from nbcloze.render.markup import sanitise
 from nbcloze.render.maths import FORMULA, formula_pattern, render_formula
 from nbcloze.render.text import encodable, plain
-
-MAX_MARKDOWN = 20_000  # characters, not counting images; a longer cell is shown plain
 
 _PYTHON = re.compile(r"\s*(?:py|i?python3?)\b", re.IGNORECASE)
 _LONG_GAP = re.compile(r"([ \t]{200})[ \t]+")  # mistune is quadratic in a run of spaces
@@ -26,7 +25,7 @@ _CELL_ALIGNMENT = re.compile(r'(<t[dh]) style="text-align:(\w+)"')
 
 def render_markdown(source: str, attachments: object = None) -> Markup:
     text, pasted = detach(source)
-    html = _converted(text) if len(text) <= MAX_MARKDOWN else None
+    html = _converted(text) if len(text) <= limits.PAGE_MARKDOWN else None
     if html is None:
         return plain(text)
     return Markup(embed(html, attached(attachments) | pasted))

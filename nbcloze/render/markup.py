@@ -5,17 +5,13 @@ from functools import lru_cache
 
 import nh3
 
+from nbcloze import limits
 from nbcloze.render import highlight
 from nbcloze.render.images import detach, embed
 from nbcloze.render.text import encodable, plain
 
 # HTML parsing is quadratic in nesting, in a tag's attributes and in unclosed formatting tags,
 # which are copied into every later paragraph. Past these limits the text is shown plain.
-MAX_HTML = 200_000  # characters, not counting images
-MAX_TAGS = 5_000  # start tags, and as many end tags
-MAX_FORMATS = 25  # distinct formatting tags
-MAX_LINK = 2_000  # characters in an <a> tag
-MAX_ATTRIBUTES = 30  # a tag with more is shown as text
 
 _HTML_TAGS = """
     a abbr b blockquote br caption center cite code dd del details div dl dt em figcaption figure
@@ -37,7 +33,7 @@ _LINK = re.compile(r"(?:https?://|mailto:).+", re.IGNORECASE)
 _KEYWORD_OR_SMALL_SIZE = re.compile(r"[a-z-]{1,30}|\d{1,3}(?:px|%)?|-?\d?(?:\.\d{1,9})?e[mx]")
 _START_TAG = re.compile(r"<[a-zA-Z]")
 _ATTRIBUTE = r"""\s*+[^\s"'<>/=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++))?+"""
-_REST_OF_TAG = rf"(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+\s*+/?>"
+_REST_OF_TAG = rf"(?:{_ATTRIBUTE}){{0,{limits.PAGE_ATTRIBUTES}}}+\s*+/?>"
 _MALFORMED_TAG = re.compile(rf"<(?=/?[a-zA-Z])(?!/?[\w:-]++{_REST_OF_TAG})", re.ASCII)
 _ANCHOR = re.compile(rf"<[aA]\b{_REST_OF_TAG}", re.ASCII)
 _FORMAT = re.compile(
@@ -82,7 +78,7 @@ def inert_html(html: str) -> str:
 def inert_or_none(html: str) -> str | None:
     """Like `inert_html`, for a caller with something better to show than the raw text."""
     text, images = detach(html)
-    clean = _remembered(text) if len(text) <= MAX_HTML else None
+    clean = _remembered(text) if len(text) <= limits.PAGE_HTML else None
     return clean and embed(clean, images)
 
 
@@ -103,10 +99,10 @@ def sanitise(html: str) -> str | None:
 
 def _too_big(html: str) -> bool:
     return (
-        len(html) > MAX_HTML
-        or max(len(_START_TAG.findall(html)), html.count("</")) > MAX_TAGS
-        or len(set(_FORMAT.findall(html))) > MAX_FORMATS
-        or any(len(anchor) > MAX_LINK for anchor in _ANCHOR.findall(html))
+        len(html) > limits.PAGE_HTML
+        or max(len(_START_TAG.findall(html)), html.count("</")) > limits.PAGE_TAGS
+        or len(set(_FORMAT.findall(html))) > limits.PAGE_FORMATS
+        or any(len(anchor) > limits.PAGE_LINK for anchor in _ANCHOR.findall(html))
     )
 
 

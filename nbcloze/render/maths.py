@@ -6,12 +6,12 @@ from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
 
-MAX_FORMULA = 4_000  # characters; a longer formula is shown as text
+from nbcloze import limits
 
 _DISPLAYED = (
     r"\$\$(?:[^$\\]|\\[\s\S]|\$(?!\$))++\$\$"
     r"|\\begin\{(?P<ENV>[a-zA-Z]+\*?)\}(?:(?!\\begin\{(?P=ENV)\})[\s\S])"
-    rf"{{0,{MAX_FORMULA}}}?\\end\{{(?P=ENV)\}}"
+    rf"{{0,{limits.PAGE_FORMULA}}}?\\end\{{(?P=ENV)\}}"
 )
 # "$5 and $10" is money: a closing dollar is not followed by a digit.
 _INLINE = r"(?<!\\)\$(?:[^$\\]|\\[\s\S])++\$(?!\d)"
@@ -37,7 +37,7 @@ def render_formula(formula: str) -> str:
     """Convert one formula, given with its delimiters. What cannot be converted is shown as is."""
     as_written = f"<code>{escape(formula)}</code>"
     # A few nested macros can expand to gigabytes.
-    if len(formula) > MAX_FORMULA or _MACRO.search(formula):
+    if len(formula) > limits.PAGE_FORMULA or _MACRO.search(formula):
         return as_written
     inline = formula.startswith("$") and not formula.startswith("$$")
     # The converter knows `align*` but not its relatives.

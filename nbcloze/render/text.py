@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-MAX_TEXT = 100_000  # characters; beyond this the middle is left out
+from nbcloze import limits
 
 
 def encodable(text: str) -> str:
@@ -11,10 +11,10 @@ def encodable(text: str) -> str:
 
 
 def shortened(text: str) -> str:
-    if len(text) <= MAX_TEXT:
+    if len(text) <= limits.PAGE_TEXT:
         return text
-    half = MAX_TEXT // 2
-    return f"{text[:half]}\n[{len(text) - MAX_TEXT:,} characters left out]\n{text[-half:]}"
+    half = limits.PAGE_TEXT // 2
+    return f"{text[:half]}\n[{len(text) - limits.PAGE_TEXT:,} characters left out]\n{text[-half:]}"
 
 
 def plain(text: str) -> Markup:

@@ -5,9 +5,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from nbcloze.kernel.spec import MEGABYTE, Limits, Policy
+from nbcloze.limits import MEGABYTE, Limits
 from nbcloze.sandbox import landlock, libc, seccomp, shared_memory
 from nbcloze.sandbox.paths import shared_rights
+from nbcloze.sandbox.policy import Policy
 
 _CAPABILITY_VERSION_3 = 0x20080522
 

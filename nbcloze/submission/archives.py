@@ -9,7 +9,7 @@ from lzma import LZMAError
 from pathlib import Path, PureWindowsPath
 
 from nbcloze.errors import UnreadableError
-from nbcloze.kernel.spec import MEGABYTE
+from nbcloze.limits import MEGABYTE
 
 DAMAGE = (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, NotImplementedError, UnicodeError)
 _ENCRYPTED = 0x1

@@ -14,17 +14,18 @@ from typing import IO
 
 import nbformat
 
+from nbcloze import limits
 from nbcloze.errors import UnreadableError
 from nbcloze.execution.interface import File
-from nbcloze.kernel.spec import MEGABYTE
+from nbcloze.limits import MEGABYTE
+from nbcloze.master.notebook_file import check_size
 from nbcloze.master.preprocessors import resources_for, run_preprocessor
 from nbcloze.submission.archives import member_fault, member_name, open_archive
-from nbcloze.submission.files import EXCHANGE_FILES, MAX_FILES, MAX_MB, Submission
-from nbcloze.submission.parsing import ParsedNotebook, check_size, parse_notebook
+from nbcloze.submission.files import EXCHANGE_FILES, Submission
+from nbcloze.submission.parsing import ParsedNotebook, parse_notebook
 from nbcloze.submission.unpacking import HEAD_BYTES, looks_like_notebook
 
 NOTEBOOK_NAME = re.compile(r".*\.ipynb\b[^/]*", re.IGNORECASE)
-MOST_NOTEBOOKS = 50
 
 _MAYBE_NOTEBOOK = re.compile(r".*\.(json|txt)|(.*/)?[^./]+", re.IGNORECASE)
 
@@ -42,7 +43,7 @@ class Contents:
         self.names: list[str] = []  # of all files, with a zip's members in place of the zip
         self.notebooks: dict[str, ParsedNotebook] = {}
         self.problems: dict[str, str] = {}  # why some that may be notebooks cannot be read
-        self._allowance = MAX_MB * MEGABYTE  # for all notebooks together
+        self._allowance = limits.SUBMISSION_MB * MEGABYTE  # for all notebooks together
         for name, path in self.paths.items():
             if path.suffix.lower() in (".zip", ".ipynb") and zipfile.is_zipfile(path):
                 self._read_zip(name)
@@ -87,7 +88,9 @@ class Contents:
     @contextmanager
     def _open_zip(self, name: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]]:
         is_ignored = self.submission.assignment.course.is_ignored
-        with open_archive(self.paths[name], most_mb=MAX_MB, most_files=MAX_FILES) as archive:
+        with open_archive(
+            self.paths[name], most_mb=limits.SUBMISSION_MB, most_files=limits.SUBMISSION_FILES
+        ) as archive:
             members = {
                 f"{name}/{member_name(member)}": member
                 for member in archive.infolist()
@@ -96,7 +99,7 @@ class Contents:
             yield archive, members
 
     def _read(self, name: str, size: int, open_file: Callable[[], IO[bytes]]) -> None:
-        if len(self.names) < MAX_FILES:
+        if len(self.names) < limits.SUBMISSION_FILES:
             self.names.append(name)
         if not NOTEBOOK_NAME.fullmatch(name):
             if not _MAYBE_NOTEBOOK.fullmatch(name):
@@ -115,9 +118,10 @@ class Contents:
     def _check_limits(self, size: int) -> None:
         check_size(size)
         self._allowance -= size
-        if len(self.notebooks) >= MOST_NOTEBOOKS or self._allowance < 0:
+        if len(self.notebooks) >= limits.SUBMISSION_NOTEBOOKS or self._allowance < 0:
             raise UnreadableError(
-                f"it is past the limit of {MOST_NOTEBOOKS} notebooks, or {MAX_MB} MB of them"
+                f"it is past the limit of {limits.SUBMISSION_NOTEBOOKS} notebooks, "
+                f"or {limits.SUBMISSION_MB} MB of them"
             )
 
     def _after_steps(self, name: str, content: bytes) -> bytes:

@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 
 from rapidfuzz import fuzz
 
+from nbcloze import limits
 from nbcloze.analysis.python import effect, squeeze
 from nbcloze.execution.interface import File
 from nbcloze.holds import Cause, Hold
 from nbcloze.master.model import Master
-from nbcloze.submission.contents import MOST_NOTEBOOKS, NOTEBOOK_NAME, Contents
+from nbcloze.submission.contents import NOTEBOOK_NAME, Contents
 from nbcloze.submission.files import Submission
 from nbcloze.submission.matching import FOREIGN
 from nbcloze.submission.other_files import BACKUP_NAME, OtherFiles
@@ -100,7 +101,7 @@ def _despite(contents: Contents, master: Master, best: _Candidate) -> RebuiltNot
         is_its_zip = best.name.startswith(f"{name}/")
         if not best.answers or is_rival or is_its_zip:
             work = replace(work, held=work.held or Hold(Cause.UNREADABLE, message))
-        elif len(work.repairs) < MOST_NOTEBOOKS:
+        elif len(work.repairs) < limits.SUBMISSION_NOTEBOOKS:
             work = replace(work, repairs=[*work.repairs, f"{message}."])
     return work
 

@@ -4,18 +4,17 @@ import json
 from functools import cached_property
 from pathlib import Path
 
+from nbcloze import limits
 from nbcloze.course.assignment import Assignment
 from nbcloze.errors import UnreadableError
 from nbcloze.files import digest
-from nbcloze.kernel.spec import MEGABYTE
+from nbcloze.limits import MEGABYTE
 
 TIMESTAMP = "timestamp.txt"
 EXCHANGE_FILES = (
     TIMESTAMP,
     "submission_secret.txt",
 )  # nbgrader's exchange needs them beside the page
-MAX_MB = 1024
-MAX_FILES = 20_000
 
 
 class Submission:
@@ -35,8 +34,11 @@ class Submission:
     def _read(self) -> None:
         paths = self.assignment.course.files_in(self.folder)
         size = sum(path.stat().st_size for path in paths.values())
-        if len(paths) > MAX_FILES or size > MAX_MB * MEGABYTE:
-            raise UnreadableError(f"it is past the limit of {MAX_MB} MB or {MAX_FILES:,} files")
+        if len(paths) > limits.SUBMISSION_FILES or size > limits.SUBMISSION_MB * MEGABYTE:
+            raise UnreadableError(
+                f"it is past the limit of {limits.SUBMISSION_MB} MB "
+                f"or {limits.SUBMISSION_FILES:,} files"
+            )
         self.digests = {name: digest(path) for name, path in paths.items()}
         self.paths = paths
 

@@ -6,14 +6,14 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO
 
+from nbcloze import limits
 from nbcloze.analysis.python import binds
 from nbcloze.errors import UnreadableError
 from nbcloze.holds import Cause, Hold
-from nbcloze.kernel.spec import MEGABYTE
+from nbcloze.limits import MEGABYTE
 from nbcloze.master.model import Master
 from nbcloze.master.solutions import code_lines
 from nbcloze.submission.contents import NOTEBOOK_NAME, Contents
-from nbcloze.submission.files import MAX_FILES, MAX_MB
 from nbcloze.submission.rebuilding import RebuiltNotebook
 from nbcloze.submission.similarity import is_untouched
 from nbcloze.submission.unpacking import SCRIPT_SUFFIXES, unpacked
@@ -50,8 +50,8 @@ class OtherFiles:
             if name in self._graded or self._is_data(name):
                 continue
             try:
-                members = unpacked(name, path, most_mb=MAX_MB)
-                for inner, stream in islice(members, MAX_FILES):
+                members = unpacked(name, path, most_mb=limits.SUBMISSION_MB)
+                for inner, stream in islice(members, limits.SUBMISSION_FILES):
                     if inner == name and path.suffix.lower() == ".zip":
                         raise UnreadableError("it is not a zip file")
                     if self._may_hold_answers(inner, stream):

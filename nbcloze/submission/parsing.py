@@ -1,6 +1,5 @@
 """Reading a notebook file that may be anything at all."""
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,14 +8,10 @@ from typing import Any
 from nbformat import from_dict
 from nbgrader.utils import compute_checksum
 
+from nbcloze import limits
 from nbcloze.errors import UnreadableError
-from nbcloze.kernel.spec import MEGABYTE
-
-MAX_BYTES = 256 * MEGABYTE
-MAX_CELLS = 2000
-MAX_SOURCE = 5 * MEGABYTE  # of all cells together
-MAX_CODE = MEGABYTE  # text may hold pictures, but code has to be analysed
-_SIGNATURES = {b"%PDF": "a PDF file", b"PK\x03\x04": "a zip or Word file", b"<": "a web page"}
+from nbcloze.limits import MEGABYTE
+from nbcloze.master.notebook_file import read_json
 
 
 @dataclass(frozen=True)
@@ -51,48 +46,22 @@ class ParsedNotebook:
     manifest: Mapping[str, Any] = field(default_factory=dict)  # see `master.stamp`
 
 
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise UnreadableError(f"it is larger than the limit of {MAX_BYTES // MEGABYTE} MB")
-
-
-def read_json(content: bytes) -> dict[str, Any]:
-    check_size(len(content))
-    try:
-        data = json.loads(content, strict=False)
-    except RecursionError:
-        raise UnreadableError("it is nested about a thousand levels deep, or more") from None
-    except ValueError as error:
-        raise UnreadableError(_what_it_is(content, error)) from None
-    if not isinstance(data, dict) or not isinstance(data.get("cells"), list):
-        raise UnreadableError("it is JSON, but not a notebook in format 4")
-    return data
-
-
 def parse_notebook(content: bytes) -> ParsedNotebook:
     data = read_json(content)
-    if len(data["cells"]) > MAX_CELLS:
-        raise UnreadableError(f"it has more than the limit of {MAX_CELLS} cells")
+    if len(data["cells"]) > limits.NOTEBOOK_CELLS:
+        raise UnreadableError(f"it has more than the limit of {limits.NOTEBOOK_CELLS} cells")
     cells = tuple(_cell(cell) for cell in data["cells"] if isinstance(cell, dict))
     if not any(cell.source.strip() for cell in cells):
         raise UnreadableError("it is a notebook with nothing in it")
-    if sum(len(cell.source) for cell in cells) > MAX_SOURCE:
-        raise UnreadableError(f"its text is longer than the limit of {MAX_SOURCE // MEGABYTE} MB")
-    if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE:
-        raise UnreadableError(f"its code is longer than the limit of {MAX_CODE // MEGABYTE} MB")
+    if sum(len(cell.source) for cell in cells) > limits.NOTEBOOK_TEXT:
+        raise UnreadableError(
+            f"its text is longer than the limit of {limits.NOTEBOOK_TEXT // MEGABYTE} MB"
+        )
+    if sum(len(cell.source) for cell in cells if cell.kind == "code") > limits.NOTEBOOK_CODE:
+        raise UnreadableError(
+            f"its code is longer than the limit of {limits.NOTEBOOK_CODE // MEGABYTE} MB"
+        )
     return ParsedNotebook(cells, _mapping(data, "metadata", "nbcloze", "release"))
-
-
-def _what_it_is(content: bytes, error: ValueError) -> str:
-    start = content[:1000].removeprefix(b"\xef\xbb\xbf").lstrip()
-    if not start:
-        return "it is empty"
-    if isinstance(error, UnicodeError) and start.startswith(b"{"):
-        return "it was saved in another encoding than UTF-8"
-    if start.startswith(b"{"):
-        return f"it is cut short or damaged ({error})"
-    kinds = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
-    return f"it is {next(kinds, 'a script or other text')}, not a notebook"
 
 
 def _cell(cell: dict[str, Any]) -> SubmittedCell:

@@ -17,14 +17,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from nbcloze import limits
 from nbcloze.errors import UnreadableError
-from nbcloze.kernel.spec import MEGABYTE
+from nbcloze.limits import MEGABYTE
 from nbcloze.submission.archives import DAMAGE, is_locked, member_name
 
 HEAD_BYTES = 4096  # enough to tell what a file is
 SCRIPT_SUFFIXES = {".py", ".r", ".rmd", ".qmd", ".jl", ".m", ".sql", ".scm", ".txt", ".md"}
 
-_MAX_DEPTH = 6  # a .tar.gz counts twice
 _ZIP = b"PK\x03\x04"
 _COMPRESSED: dict[bytes, Any] = {
     rb"\x1f\x8b\x08": gzip.open,
@@ -90,8 +90,8 @@ def _unpacked(name: str, stream: io.BufferedReader, depth: int, allowance: _Allo
     if members is None:
         yield name, stream
         return
-    if depth == _MAX_DEPTH:
-        raise UnreadableError(f"it is packed more than {_MAX_DEPTH} times over")
+    if depth == limits.NESTED_ARCHIVES:
+        raise UnreadableError(f"it is packed more than {limits.NESTED_ARCHIVES} times over")
     with _damage_reported():
         for inner, member in members:
             checked: Any = io.BufferedReader(_Checked(member, allowance))

@@ -11,18 +11,18 @@ from zipfile import ZipFile
 
 from rapidfuzz import fuzz
 
+from nbcloze import limits
 from nbcloze.analysis.python import squeeze
 from nbcloze.course.assignment import Assignment
 from nbcloze.errors import UnreadableError
 from nbcloze.lms.downloads.attempts import Attempt
 from nbcloze.lms.downloads.files import Entry
+from nbcloze.master.notebook_file import check_size
 from nbcloze.submission.archives import DAMAGE, member_fault
 from nbcloze.submission.files import EXCHANGE_FILES
-from nbcloze.submission.parsing import check_size, parse_notebook
+from nbcloze.submission.parsing import parse_notebook
 
 Files = Mapping[str, Entry]
-
-_MOST_IN_A_ZIP = 50  # notebooks that are read
 
 
 class Combiner:
@@ -80,7 +80,7 @@ class Combiner:
             members = [each for each in archive.infolist() if not member_fault(each)]
             own = [m for m in members if not any(map(self._is_ignored, m.filename.split("/")))]
             found = (self._of_file(m.filename, m.file_size, partial(archive.open, m)) for m in own)
-            return set[str]().union(*islice(filter(None, found), _MOST_IN_A_ZIP))
+            return set[str]().union(*islice(filter(None, found), limits.SUBMISSION_NOTEBOOKS))
         return set(self._masters)  # grading will report it, and not use older work in its place
 
     def _of_file(self, name: str, size: int, open_: Callable[[], IO[bytes]]) -> set[str]:

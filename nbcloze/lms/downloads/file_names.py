@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from nbcloze import limits
 from nbcloze.lms.downloads import gradescope
 from nbcloze.lms.downloads.labels import Context, Label
 from nbcloze.lms.downloads.plain import is_work, read_plain, shared_start
@@ -38,7 +39,6 @@ _PATTERNS = {
     Lms.BLACKBOARD: _BLACKBOARD,
     Lms.BRIGHTSPACE: _BRIGHTSPACE,
 }
-_DEEPEST = 10  # folders around an LMS's names
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _lms_name(path: str, paths: Collection[str], context: Context) -> _Name | No
 
 def _splits(path: str) -> Iterator[tuple[str, str]]:
     around, own = "", path
-    for _ in range(_DEEPEST):
+    for _ in range(limits.NESTED_FOLDERS):
         yield around, own
         folder, slash, own = own.partition("/")
         if not slash:

@@ -13,12 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
+from nbcloze import limits
 from nbcloze.errors import UnreadableError
-from nbcloze.kernel.spec import MEGABYTE
+from nbcloze.limits import MEGABYTE
 from nbcloze.submission.archives import DAMAGE, member_fault, member_name, open_archive
-
-MAX_MB = 20_480
-MAX_FILES = 200_000
 
 _WITH_IGNORED = 10  # times those limits, for a zip with all its ignored files
 _ENVIRONMENT = "pyvenv.cfg"  # marks a virtual environment, whatever its folder is called
@@ -82,8 +80,11 @@ class Download:
         self.entries.sort(key=lambda entry: entry.path)
 
     def add_zip(self, path: Path, prefix: str = "") -> None:
-        limits = {"most_mb": MAX_MB * _WITH_IGNORED, "most_files": MAX_FILES * _WITH_IGNORED}
-        archive = self._stack.enter_context(open_archive(path, **limits))
+        most = {
+            "most_mb": limits.DOWNLOAD_MB * _WITH_IGNORED,
+            "most_files": limits.DOWNLOAD_FILES * _WITH_IGNORED,
+        }
+        archive = self._stack.enter_context(open_archive(path, **most))
         entries = [_member(archive, each) for each in archive.infolist()]
         places = (entry.path.rpartition("/") for entry in entries)
         environments = {folder for folder, _, name in places if name == _ENVIRONMENT}
@@ -126,8 +127,11 @@ class Download:
     def _add(self, entry: Entry) -> None:
         self.entries.append(entry)
         self._size += entry.size
-        if len(self.entries) > MAX_FILES or self._size > MAX_MB * MEGABYTE:
-            raise UnreadableError(f"it is past the limit of {MAX_MB:,} MB or {MAX_FILES:,} files")
+        if len(self.entries) > limits.DOWNLOAD_FILES or self._size > limits.DOWNLOAD_MB * MEGABYTE:
+            raise UnreadableError(
+                f"it is past the limit of {limits.DOWNLOAD_MB:,} MB "
+                f"or {limits.DOWNLOAD_FILES:,} files"
+            )
 
 
 @contextmanager

@@ -8,14 +8,14 @@ from typing import IO, Any
 import dateutil.parser
 import yaml
 
+from nbcloze import limits
 from nbcloze.errors import UnreadableError
-from nbcloze.kernel.spec import MEGABYTE
+from nbcloze.limits import MEGABYTE
 from nbcloze.lms.downloads.labels import Label
 from nbcloze.lms.people import Person
 
 METADATA = "submission_metadata.yml"
 SUBMISSION = re.compile(r"submission_\d+")
-MAX_MB = 100
 
 # It gives all values as text, which keeps a number's leading zeros, and passes over Ruby's tags.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -23,9 +23,11 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 def read_metadata(file: IO[bytes]) -> dict[str, Label]:
     """By folder, a label with no file yet. A submission with no submitter has none."""
-    content = file.read(MAX_MB * MEGABYTE + 1)
-    if len(content) > MAX_MB * MEGABYTE:
-        raise UnreadableError(f"its {METADATA} is past the limit of {MAX_MB} MB")
+    content = file.read(limits.GRADESCOPE_METADATA_MB * MEGABYTE + 1)
+    if len(content) > limits.GRADESCOPE_METADATA_MB * MEGABYTE:
+        raise UnreadableError(
+            f"its {METADATA} is past the limit of {limits.GRADESCOPE_METADATA_MB} MB"
+        )
     try:
         submissions = yaml.load(content, _LOADER) or {}
         labels = {folder: _label(folder, facts) for folder, facts in submissions.items()}

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 
+from nbcloze import limits
 from nbcloze.lms.downloads.labels import Context, Label
 from nbcloze.lms.people import Person, squash
 
@@ -19,7 +20,6 @@ _DATE = re.compile(
     r"|(?P<compact>20\d\d(?:0[1-9]|1[0-2])[0-3]\d)|\d\d?[-_.]\d\d?[-_.]20\d\d)"
     r"(?:[-_ T]\d\d(?:[-_.]?\d\d){1,2})?(?!\d)"
 )
-_DEEPEST = 10  # folders around the students'
 
 
 def is_work(path: str) -> bool:
@@ -74,7 +74,7 @@ def _unwrap(
     has_loose_notebook = any(_is_own(name, context) for name in files)
     for folder, inside in folders.items():
         path = container + folder
-        holds_students = container.count("/") < _DEEPEST and _holds_students(
+        holds_students = container.count("/") < limits.NESTED_FOLDERS and _holds_students(
             path, inside, context, is_alone=is_alone, by_its_level=is_level_of_sections
         )
         if holds_students:

@@ -3,19 +3,18 @@
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from nbcloze import limits
 from nbcloze.lms.downloads.file_names import read_names
 from nbcloze.lms.downloads.files import Download, Entry
 from nbcloze.lms.downloads.labels import Context
 from nbcloze.lms.downloads.plain import is_section, is_work
 from nbcloze.lms.people import Lms
 
-_DEEPEST = 3  # zips in zips, inside the download
-
 
 def unpack_downloads(download: Download, context: Context) -> None:
     """Read each zip that holds students' work, and is not a student's own, as a folder."""
     examined: set[Entry] = set()
-    for _ in range(_DEEPEST):
+    for _ in range(limits.NESTED_ZIPS):
         works = [each for each in download.entries if not each.fault and is_work(each.path)]
         zips = [each for each in works if each.path.lower().endswith(".zip")]
         if not (zips := [each for each in zips if each not in examined]):

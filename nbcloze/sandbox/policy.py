@@ -1,0 +1,12 @@
+"""What confined code may do, however that is enforced."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the sandbox allows beyond the Python installation and system files."""
+
+    readable: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()  # unreadable even when inside an allowed folder
+    network: bool = False
