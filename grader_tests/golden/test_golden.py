@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
-from grader_tests.course.batches import Files
+from grader_tests.batches import Files
 from grader_tests.courses import BIN, write_notebook
 from grader_tests.golden import troubles
 

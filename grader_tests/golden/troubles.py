@@ -3,7 +3,7 @@
 import json
 from functools import partial
 
-from grader_tests.course.batches import (
+from grader_tests.batches import (
     Files,
     change,
     drop,
