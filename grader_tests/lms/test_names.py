@@ -177,9 +177,27 @@ PIECES += ["_assignsubmission_file", "_attempt_2024-13-04-20-30-10", "Mar 4, 202
 PIECES += ["submission_1", "sec1", "_2027_03_04", ".zip"]
 
 
-@given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1, max_size=9).map("".join), max_size=4))
-def test_any_names_are_labelled_or_left(paths):
-    assert read_names(paths, CONTEXT)[1].keys() <= set(paths)
+ODD_NAMES = st.lists(
+    st.lists(st.sampled_from(PIECES), min_size=1, max_size=9).map("".join), max_size=4
+)
+CLASSMATES = {
+    Lms.CANVAS: "student_7000{}_9917345_hw.ipynb",
+    Lms.MOODLE: "Made Up_7000{}_assignsubmission_file/hw.ipynb",
+    Lms.BLACKBOARD: "hw_student{}_attempt_2024-03-04-20-30-10_hw.ipynb",
+    Lms.BRIGHTSPACE: "7000{}-8812 - Made Up - Mar 4, 2024 926 PM - hw.ipynb",
+}
+
+
+@pytest.mark.parametrize("lms", CLASSMATES)
+@given(odd=ODD_NAMES)
+def test_odd_names_change_nothing_for_the_rest_of_a_download(lms, odd):
+    usual = [CLASSMATES[lms].format(number) for number in range(5)]
+    _, alone = read_names(usual, CONTEXT)
+    assert len({label.sender for label in alone.values()}) == 5
+    recognised, labels = read_names([*odd, *usual], CONTEXT)
+    assert recognised is lms
+    assert {path: labels.get(path) for path in usual} == alone
+    assert read_names(odd, CONTEXT)[1].keys() <= set(odd), "they can be read by themselves too"
 
 
 @given(st.text() | st.sampled_from(["..", "con", "NUL.txt", "a" * 300, "李" * 300]))

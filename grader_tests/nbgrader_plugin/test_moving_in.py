@@ -2,11 +2,11 @@
 
 import json
 import shutil
-import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
+from threading import Event
 
 import nbformat
 import nbgrader
@@ -195,18 +195,31 @@ def test_the_courses_own_steps_run_before_and_after_grading(moved):
 
 
 def test_a_step_that_remembers_its_student_is_not_shared_between_two():
+    ada_is_inside, ada_may_leave, ben_has_come = Event(), Event(), Event()
+
     class Remembering:
         def __call__(self, notebook, resources):
             self.student = resources["student"]
-            time.sleep(0.02)  # room for another thread
+            if self.student == "ada":
+                ada_is_inside.set()
+                ada_may_leave.wait(120)
             return self.student, resources
 
     def run(student):
+        if student == "ben":
+            ben_has_come.set()
         return run_preprocessor(step, None, {"student": student}, NbclozeError)[0]
 
     step = Remembering()
-    with ThreadPoolExecutor(len(WORK)) as pool:
-        assert list(pool.map(run, WORK)) == list(WORK)
+    with ThreadPoolExecutor(2) as pool:
+        ada = pool.submit(run, "ada")
+        ada.add_done_callback(lambda _: ada_is_inside.set())  # so that an error shows at once
+        assert ada_is_inside.wait(120)
+        ben = pool.submit(run, "ben")
+        assert ben_has_come.wait(120)
+        wait([ben], timeout=1)  # no event says that he is kept out; if he is let in, this ends
+        ada_may_leave.set()
+        assert (ada.result(), ben.result()) == ("ada", "ben")
 
 
 def test_the_release_reads_as_before(old, moved):
