@@ -7,11 +7,23 @@ from nbcloze.execution.interface import Ending, Step
 
 STUBBORN = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass"
 DEAD = "Python crashed or was told to exit"
+TOO_LONG = "it ran for more than 2 seconds"
 
 
-def around(executor, cell, **options):
+def endless(cell):
+    """Only a step that never ends gets a short budget. The others keep the usual one."""
+    return Step(cell, patience=2)
+
+
+@pytest.fixture
+def time_to_stop(monkeypatch):
+    """An interrupted step may take as long as it needs."""
+    monkeypatch.setattr("nbcloze.execution.client._INTERRUPT_SECONDS", 120)
+
+
+def around(executor, cell):
     """The result of `cell`, once the steps before and after it are seen to be unharmed."""
-    before, result, after = run(executor, "x = 1; print('once')", cell, "x + 1", **options)
+    before, result, after = run(executor, "x = 1; print('once')", cell, "x + 1")
     assert (text(before), text(after), after.ending) == ("once", "2", Ending.OK)
     return result
 
@@ -21,15 +33,15 @@ def around(executor, cell, **options):
     ["while True: pass", "!sleep 100", "import asyncio; await asyncio.sleep(100)"],
     ids=["loop", "command", "await"],
 )
-def test_a_step_that_takes_too_long_is_interrupted(warm, cell):
-    result = around(warm, cell, patience=0.7)
-    assert (result.ending, result.cause) == (Ending.TIMEOUT, "it ran for more than 0.7 seconds")
+def test_a_step_that_takes_too_long_is_interrupted(warm, time_to_stop, cell):
+    result = around(warm, endless(cell))
+    assert (result.ending, result.cause) == (Ending.TIMEOUT, TOO_LONG)
 
 
 def test_a_loop_that_ignores_the_interrupt_costs_one_step(warm, monkeypatch):
     monkeypatch.setattr("nbcloze.execution.client._INTERRUPT_SECONDS", 0.2)
-    result = around(warm, STUBBORN, patience=0.7)
-    assert (result.ending, result.cause) == (Ending.CRASH, "it ran for more than 0.7 seconds")
+    result = around(warm, endless(STUBBORN))
+    assert (result.ending, result.cause) == (Ending.CRASH, TOO_LONG)
 
 
 @pytest.mark.parametrize("cell", ["exit()", "quit(1)", "exit", "import sys; sys.exit(3)"])
@@ -64,10 +76,10 @@ def test_each_of_several_crashes_costs_its_own_step_and_files_are_made_again(war
     assert text(results[4]) == "a\nb"
 
 
-def test_a_step_that_crashes_only_when_replayed_is_left_out_from_then_on(warm):
+def test_a_step_that_crashes_only_when_replayed_is_left_out_from_then_on(warm, time_to_stop):
     after_a_timeout = "import os\nif 'started' not in globals(): os._exit(1)"
     results = run(
-        warm, "started = 1\nwhile True: pass", after_a_timeout, "os._exit(1)", "2", patience=0.7
+        warm, endless("started = 1\nwhile True: pass"), after_a_timeout, "os._exit(1)", "2"
     )
     assert [r.ending for r in results] == [Ending.TIMEOUT, Ending.CRASH, Ending.CRASH, Ending.OK]
     assert text(results[1]) == ""
@@ -98,10 +110,10 @@ def test_input_is_an_explained_error(warm):
     ],
 )
 def test_an_awkward_step_neither_waits_nor_harms_the_next(warm, cell):
-    assert around(warm, cell, patience=10).ending in (Ending.OK, Ending.ERROR)
+    assert around(warm, cell).ending in (Ending.OK, Ending.ERROR)
 
 
-def test_forged_replies_do_not_keep_a_step_going(warm, monkeypatch):
+def test_forged_replies_do_not_keep_a_step_going(warm, time_to_stop, monkeypatch):
     monkeypatch.setattr("nbcloze.execution.client._IDLE_SECONDS", 0.3)
     forging = """
 import time
@@ -110,9 +122,13 @@ parent = kernel.get_parent()
 def reply():
     kernel.session.send(kernel.shell_stream, 'execute_reply', {'status': 'ok'}, parent,
                         ident=kernel._parent_ident['shell'])
-while True: reply(); time.sleep(0.05)
+for _ in range(1200): reply(); time.sleep(0.05)
+raise SystemExit('every reply was waited for')
 """
-    assert text(run(warm, "x = 1", forging, "x + 1", patience=1)[-1]) == "2"
+    # The next step finds the kernel busy, until its own time runs out and the loop is interrupted.
+    _, forged, after = run(warm, "x = 1", forging, Step("x + 1", patience=2))
+    assert (forged.ending, text(forged)) == (Ending.OK, ""), "only a forged reply says ok"
+    assert text(after) == "2"
 
 
 def test_a_step_that_keeps_no_output_returns_none_even_for_an_error(warm):

@@ -1,15 +1,24 @@
 """Each limit stops the step that breaks it, and no other."""
 
+from dataclasses import replace
+
 import pytest
 
 from grader_tests.execution.running import engine, run, text, texts
 from nbcloze.execution.interface import Ending
 from nbcloze.limits import MEGABYTE, Limits
 
-LIMITS = Limits(
-    memory_mb=300, processes=5, file_mb=4, disk_mb=10, output_mb=0.1, notebook_output_mb=0.25
+PATIENT = Limits(cell_seconds=300, notebook_seconds=600)  # far from any step that ends
+LIMITS = replace(
+    PATIENT,
+    memory_mb=300,
+    processes=5,
+    file_mb=4,
+    disk_mb=10,
+    output_mb=0.1,
+    notebook_output_mb=0.25,
 )
-SPAWN = "import subprocess\nchildren = [subprocess.Popen(['sleep', '60']) for _ in range({})]"
+SPAWN = "import subprocess\nchildren = [subprocess.Popen(['sleep', '1000']) for _ in range({})]"
 WRITE = "for n in range({}): open(f'file{{n}}', 'wb').write(bytes(3 * 2**20))"
 HTML = "display({{'text/html': 'x' * {}, 'text/plain': 'page'}}, raw=True)"
 # Long enough for the watchdog to look again, and so to blame the wrong step.
@@ -19,6 +28,12 @@ INNOCENT = "import time; time.sleep(0.15); 'fine'"
 @pytest.fixture(scope="module")
 def limited():
     with engine(limits=LIMITS) as executor:
+        yield executor
+
+
+@pytest.fixture(scope="module")
+def patient():
+    with engine(limits=PATIENT) as executor:
         yield executor
 
 
@@ -44,17 +59,16 @@ def test_memory_that_grows_without_end_costs_one_step(limited):
 
 
 def test_the_memory_of_children_counts(limited):
-    child = "!python -c \"import time; x = b'x' * 350 * 2**20; time.sleep(60)\""
+    child = "!python -c \"import time; x = b'x' * 350 * 2**20; time.sleep(1000)\""
     assert run(limited, child)[0].cause == "it used more than 300 MB of memory"
 
 
 def test_memory_that_forks_share_counts_once(limited):
-    forks = """
-import multiprocessing, time
-x = b'x' * 100 * 2**20
-with multiprocessing.Pool(3) as pool: pool.map(time.sleep, [0.2] * 3)
-"""
-    assert run(limited, forks)[0].ending is Ending.OK
+    # Four times 100 MB is past the limit. The forks live on, so the watchdog must see them.
+    forks = "import multiprocessing\nx = b'x' * 100 * 2**20\npool = multiprocessing.Pool(3)"
+    results = run(limited, forks, INNOCENT, "len(multiprocessing.active_children())")
+    assert [result.cause for result in results] == ["", "", ""]
+    assert text(results[-1]) == "3"
 
 
 def test_a_file_cannot_grow_past_its_limit(limited):
@@ -90,8 +104,8 @@ def test_outputs_stop_when_the_notebook_has_had_its_share_even_across_a_crash(li
     ],
     ids=["one line", "many lines", "a command"],
 )
-def test_200_mb_of_text_is_cut_and_the_next_step_prints_again(warm, flood):
-    result, after = run(warm, flood, "print('next')")
+def test_200_mb_of_text_is_cut_and_the_next_step_prints_again(patient, flood):
+    result, after = run(patient, flood, "print('next')")
     assert result.ending is Ending.OK
     assert text(result).startswith("xxx") and text(result).endswith("output was cut.]")
     assert len(text(result)) < 110_000
@@ -99,9 +113,10 @@ def test_200_mb_of_text_is_cut_and_the_next_step_prints_again(warm, flood):
 
 
 def test_cell_seconds_stop_one_step_and_notebook_seconds_stop_the_rest():
-    with engine(limits=Limits(cell_seconds=0.5, notebook_seconds=2)) as executor:
-        results = run(executor, *["import time; time.sleep(100)"] * 6)
-    assert results[0].cause == "it ran for more than 0.5 seconds"
+    # No step ends by itself, so a slow machine can only use the time up sooner.
+    with engine(limits=Limits(cell_seconds=1, notebook_seconds=3)) as executor:
+        results = run(executor, *["import time; time.sleep(1000)"] * 4)
+    assert results[0].cause == "it ran for more than 1 seconds"
     assert results[-1].ending is Ending.NOT_REACHED
 
 
