@@ -268,16 +268,6 @@ CASES = {
     "too_much_code": unreadable({"cells": [new("1" * 600_000)] * 2}, "limit of 1 MB"),
     "deep_code": adding("x = " + "[" * 5000 + "]" * 5000 + "\ny = " + "-" * 5000 + "1", 7),
     # Code that does not end well
-    "endless": answering(
-        5, "This cell was stopped", "ran for more than 2 seconds", mean="while True: pass"
-    ),
-    "deaf": answering(
-        5,
-        "It was stopped",
-        told="ran for more than 2 seconds",
-        mean="import signal\ndef mean(values):\n"
-        "    signal.signal(2, signal.SIG_IGN)\n    while True: pass",
-    ),
     "exit": adding("exit()", 7, "exit() stops only this cell"),
     "os_exit": answering(
         5, "Grading went on without it", "told to exit", mean=f"import os\nos._exit(0)\n{MEAN}"
@@ -337,6 +327,20 @@ CASES = {
     "=1+1": answering(7, "=1+1"),
 }
 
+# Graded apart, so that no cell that does real work is held to their short budget.
+ENDLESS = {
+    "endless": answering(
+        5, "This cell was stopped", "ran for more than 2 seconds", mean="while True: pass"
+    ),
+    "deaf": answering(
+        5,
+        "It was stopped",
+        told="ran for more than 2 seconds",
+        mean="import signal\ndef mean(values):\n"
+        "    signal.signal(2, signal.SIG_IGN)\n    while True: pass",
+    ),
+}
+
 SNOOP = """
 import glob, linecache, os
 for path in {paths!r}:
@@ -359,10 +363,23 @@ for runner in [each for each in gc.get_objects() if type(each).__name__ == "Test
 
 
 @pytest.fixture(scope="module", params=[plain_cells, cloze_cells], ids=["plain", "cloze"])
-def batch(request, tmp_path_factory):
-    settings = "c.Execute.timeout = 2\nc.Sandbox.memory_mb = 400"
+def cells(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def endless_batch(cells, tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("endless") / "course", "c.Execute.timeout = 2")
+    workspace.write_master(cells())
+    class_ = {student: case.make(workspace.work) for student, case in ENDLESS.items()}
+    return Batch.grade(workspace, class_)
+
+
+@pytest.fixture(scope="module")
+def batch(cells, tmp_path_factory):
+    settings = "c.Execute.timeout = 120\nc.Sandbox.memory_mb = 400"
     workspace = Workspace(tmp_path_factory.mktemp("hard") / "course", settings)
-    master = workspace.write_master(request.param())
+    master = workspace.write_master(cells())
     right, untouched = workspace.work(), workspace.work(solved=False)
 
     def work(*, solved=True, **answers):
@@ -390,7 +407,16 @@ def batch(request, tmp_path_factory):
 
 @pytest.mark.parametrize("student", CASES)
 def test_each_submission_gets_what_it_deserves(batch, student):
-    case, status, page = CASES[student], batch.statuses[student], batch.page(student)
+    assert_deserved(batch, student, CASES[student])
+
+
+@pytest.mark.parametrize("student", ENDLESS)
+def test_an_endless_answer_costs_only_its_own_question(endless_batch, student):
+    assert_deserved(endless_batch, student, ENDLESS[student])
+
+
+def assert_deserved(batch, student, case):
+    status, page = batch.statuses[student], batch.page(student)
     is_held = case.score is None
     assert (status.score, status.held) == (case.score, status.held if is_held else [])
     assert status.state is (State.HELD if is_held else State.AWAITING)
@@ -407,9 +433,10 @@ def test_the_untouched_release_is_a_true_zero(batch):
     assert not any(cell.attempted for cell in status.result.cells.values())
 
 
-def test_no_page_shows_a_hidden_test_its_inputs_or_a_model_answer(batch):
+def test_no_page_shows_a_hidden_test_its_inputs_or_a_model_answer(batch, endless_batch):
     secrets = ("SECRET", "4001", "4002", "HIDDEN TESTS", "BLANK:", "== 18")
-    leaks = [(s, secret) for s in batch.statuses for secret in secrets if secret in batch.page(s)]
+    pages = {s: each.page(s) for each in (batch, endless_batch) for s in each.statuses}
+    leaks = [(s, secret) for s, page in pages.items() for secret in secrets if secret in page]
     assert leaks == []
 
 
