@@ -49,6 +49,17 @@ class Cluster:
         process.wait()
         eventually(lambda: address not in self._addresses().values())
 
+    def kill_worker_at(self, gate):
+        """Kill a worker in the middle of a program, and then let the others go on."""
+
+        def held():
+            return [at for at, worker in self.workers.items() if gate.holds_a_kernel_of(worker.pid)]
+
+        try:
+            self.kill_worker(eventually(held)[0])
+        finally:
+            gate.open()
+
     def stop(self):
         for process in self._processes:
             process.kill()

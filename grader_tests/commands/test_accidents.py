@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from grader_tests.waiting import eventually
+from grader_tests.waiting import Gate, eventually, gate_settings
 from nbcloze import files
 from nbcloze.cli.app import main
 from nbcloze.commands import feedback, grade
@@ -19,9 +19,20 @@ CLASS = 8
 
 
 @pytest.fixture
-def class_(small):
-    for number in range(CLASS):
-        total = f"import time; time.sleep(0.2); total = {5 + number % 2}  # {number}"
+def gates(small, tmp_path):
+    """Three open gates: for s0 and s1, for s2 to s4, and for the rest."""
+    gates = [Gate(tmp_path / "gates", name) for name in ("first", "second", "third")]
+    for gate in gates:
+        gate.open()
+    small.configure(gate_settings(tmp_path / "gates"))
+    return gates
+
+
+@pytest.fixture
+def class_(small, gates):
+    first, second, third = gates
+    for number, gate in enumerate([first] * 2 + [second] * 3 + [third] * (CLASS - 5)):
+        total = f"{gate.code}; total = {5 + number % 2}  # {number}"
         small.submit(f"s{number}", small.work(total=total))
     return small
 
@@ -48,16 +59,21 @@ def are_gone(processes):
     return True
 
 
-def test_a_run_that_is_killed_again_and_again_ends_as_an_undisturbed_one(class_):
+def test_a_run_that_is_killed_again_and_again_ends_as_an_undisturbed_one(class_, gates):
     class_.grade()
     undisturbed = outcome(class_)
     start_again(class_)
-    for trace in ("gradebook.db", "autograded/*", "feedback/s4/*"):
+    for gate in gates:
+        gate.close()
+    # Each run gets as far as its trace, and cannot get past the next gate.
+    for trace, gate in zip(("gradebook.db", "autograded/*", "feedback/s4/*"), gates, strict=True):
         with class_.start("nbcloze", "grade") as run:
             eventually(lambda trace=trace: list(class_.root.glob(trace)))
             family = psutil.Process(run.pid).children(recursive=True)
             run.kill()
+        assert run.returncode == -signal.SIGKILL
         eventually(lambda family=family: are_gone(family))
+        gate.open()
     assert State.OUT_OF_DATE in {each.state for each in class_.statuses().values()}
     class_.grade()
     assert outcome(class_) == undisturbed

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from grader_tests.courses import answer, block, check, hidden, small_master, written
-from grader_tests.waiting import eventually
+from grader_tests.waiting import Gate, gate_settings
 from nbcloze.commands.grade import grade
 from nbcloze.course.status import State
 from nbcloze.errors import NbclozeError
@@ -259,19 +259,21 @@ def test_pictures_in_files_are_carried_into_the_page(small):
     assert '<img src="data:image/gif;base64,R0lGODlh' in small.page("artist")
 
 
-def test_a_cluster_gives_the_local_scores_though_a_worker_is_killed(small, cluster):
-    for number in range(12):
-        total = f"import time; time.sleep(0.3); total = {number % 3 + 5}  # {number}"
+def test_a_cluster_gives_the_local_scores_though_a_worker_is_killed(small, cluster, tmp_path):
+    gate = Gate(tmp_path / "gates")
+    small.configure(gate_settings(tmp_path / "gates"))
+    for number in range(6):
+        total = f"{gate.code}; total = {number % 3 + 5}  # {number}"
         small.submit(f"s{number}", small.work(total=total))
+    gate.open()
     small.grade()
     local = scores(small)
     shutil.rmtree(small.root / "feedback")
     (small.root / "gradebook.db").unlink()
 
+    gate.close()
     with small.start("nbcloze", "grade", "--cluster", cluster.address) as run:
-        eventually(lambda: list(small.root.glob("feedback/*")) or run.poll() is not None)
-        assert run.poll() is None, run.stdout.read()
-        cluster.kill_worker(next(iter(cluster.workers)))
+        cluster.kill_worker_at(gate)
         assert run.wait() == 0, run.stdout.read()
     assert scores(small) == local
     assert set(local.values()) == {3, 5}

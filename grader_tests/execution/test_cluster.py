@@ -8,6 +8,7 @@ import sys
 import venv
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -15,7 +16,7 @@ import pytest
 
 import nbcloze
 from grader_tests.cluster import running_cluster
-from grader_tests.waiting import eventually
+from grader_tests.waiting import Gate, eventually
 from nbcloze.errors import ExecutionError
 from nbcloze.execution import cluster as coordinator
 from nbcloze.execution import cluster_worker
@@ -23,9 +24,11 @@ from nbcloze.execution.cluster import ClusterExecutor
 from nbcloze.execution.cluster_versions import unlike, unlike_here
 from nbcloze.execution.interface import File, Program, Step
 from nbcloze.execution.local import ExecutorSettings, LocalExecutor
+from nbcloze.limits import Limits
 from nbcloze.sandbox.policy import Policy
 
-SETTINGS = ExecutorSettings()
+# A step that waits to be stopped must not run out of time first.
+SETTINGS = ExecutorSettings(Limits(cell_seconds=300))
 
 
 def connect(cluster, settings=SETTINGS):
@@ -64,22 +67,26 @@ def other_python(folder):
 
 def test_results_equal_local_ones_though_a_worker_is_killed(cluster, tmp_path):
     (tmp_path / "data").write_text("shared ")
+    gate = Gate(tmp_path / "gates")
+    settings = replace(SETTINGS, policy=Policy(readable=(str(tmp_path / "gates"),)))
     programs = [
         program(
-            "import random, time; time.sleep(0.5); random.random()",
+            f"{gate.code}; import random; random.random()",
             "print(open('in/data').read() + open('own').read())",
             "1 / 0",
             files={"in/data": File(tmp_path / "data"), "own": File(b"%d" % number)},
         )
         for number in range(3)
     ]
-    with closing(LocalExecutor(SETTINGS)) as local, ThreadPoolExecutor(3) as pool:
+    gate.open()
+    with closing(LocalExecutor(settings)) as local, ThreadPoolExecutor(3) as pool:
         expected = list(pool.map(local.run, programs))
-    with connect(cluster) as executor, ThreadPoolExecutor(3) as pool:
+    gate.close()
+    with connect(cluster, settings) as executor, ThreadPoolExecutor(3) as pool:
         assert executor.jobs == 2
         assert executor.is_native("python3")
         results = pool.map(executor.run, programs)
-        cluster.kill_worker(eventually(lambda: busy_worker(cluster)))
+        cluster.kill_worker_at(gate)
         results = list(results)
     assert printed(results[2]) == "shared 2\n"
     assert [[(r.ending, r.outputs) for r in run] for run in results] == [
@@ -160,8 +167,8 @@ def test_close_releases_a_run_and_ends_only_its_own_templates(cluster):
 
 def test_a_killed_coordinator_leaves_no_template(cluster):
     script = (
-        "from nbcloze.execution.cluster import ClusterExecutor, EngineSettings\n"
-        f"executor = ClusterExecutor({cluster.address!r}, EngineSettings())\n"
+        "from nbcloze.execution.cluster import ClusterExecutor, ExecutorSettings\n"
+        f"executor = ClusterExecutor({cluster.address!r}, ExecutorSettings())\n"
         "print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
