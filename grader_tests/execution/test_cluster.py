@@ -186,7 +186,7 @@ def test_a_missing_readable_folder_is_refused(cluster, tmp_path):
 
 
 def test_a_worker_that_cannot_confine_is_refused(monkeypatch):
-    monkeypatch.setattr(cluster_worker, "obstacle", lambda: "no Landlock")
+    monkeypatch.setattr(cluster_worker, "why_unavailable", lambda: "no Landlock")
     with pytest.raises(ExecutionError, match="cannot be confined there: no Landlock"):
         cluster_worker.start("coordinator", SETTINGS)
 
