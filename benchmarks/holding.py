@@ -16,7 +16,9 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from nbcloze.analysis.python import binds, essence, reads, without_comments
+from nbcloze.analysis.equality import code_key
+from nbcloze.analysis.names import bound_names, read_names
+from nbcloze.analysis.tokens import without_comments
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.folder import Course
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
@@ -40,7 +42,7 @@ def make_work(master: Master, chance: Random) -> Cells:
         before, after = [], []
         if slot.role is Role.ANSWER:
             cell["source"] = slot.solved if chance.random() < effort else flawed(slot, chance)
-            luck, names = chance.random(), sorted(binds(slot.solved))
+            luck, names = chance.random(), sorted(bound_names(slot.solved))
             if slot.kind != "code":
                 written = f"I would say {slot.grade_id} depends on the data, as we saw."
                 cell["source"] = written if luck < effort else slot.released
@@ -163,9 +165,9 @@ def meaning(work: RebuiltNotebook) -> list[object]:
         if cell.kind == "code":
             code = slot.source if slot and slot.role is Role.TEST else cell.source
             if slot and slot.role is not Role.FREE:
-                inputs = {name: setters.get(name) for name in reads(code)}
-                facts.append((slot.name, essence(code), inputs))
-            setters |= dict.fromkeys(binds(code), essence(code))
+                inputs = {name: setters.get(name) for name in read_names(code)}
+                facts.append((slot.name, code_key(code), inputs))
+            setters |= dict.fromkeys(bound_names(code), code_key(code))
     return facts
 
 
@@ -175,9 +177,9 @@ def trial(master: Master, seed: int) -> str:
     cells = make_work(master, chance)
     intact = rebuild(master, parse_notebook(as_file(cells)))
     rebuilt = rebuild(master, parse_notebook(as_file(damaged(cells, chance))))
-    kept = {essence(cell.source) for cell in rebuilt.cells}
-    kept |= {essence(slot.released) for slot in master.cells}
-    if any(essence(cell["source"]) not in kept for cell in cells):
+    kept = {code_key(cell.source) for cell in rebuilt.cells}
+    kept |= {code_key(slot.released) for slot in master.cells}
+    if any(code_key(cell["source"]) not in kept for cell in cells):
         return "lost"
     if rebuilt.held:
         return "held"

@@ -71,3 +71,8 @@ def digest(content: Path | bytes) -> str:
         return hashlib.sha256(content).hexdigest()
     with content.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def encodable(text: str) -> str:
+    """The text without lone surrogates, which JSON allows and a UTF-8 file does not."""
+    return text.encode(errors="replace").decode()

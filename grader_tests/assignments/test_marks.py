@@ -3,7 +3,7 @@
 import pytest
 
 from grader_tests.assignments.grading import NAMES, losses, scores, slot_of
-from nbcloze.analysis.python import binds
+from nbcloze.analysis.names import bound_names
 from nbcloze.master.model import GUARD_ID, Role
 from nbcloze.submission.rebuilding import from_answers
 
@@ -53,7 +53,7 @@ def test_go_further_cells_come_after_the_last_test_of_their_part(shipped, name):
 
 def test_go_further_work_that_spoils_every_variable_costs_nothing(marker_of):
     grader = marker_of("penguins")
-    names = {name for cell in grader.master.answers for name in binds(cell.solved)}
+    names = {name for cell in grader.master.answers for name in bound_names(cell.solved)}
     spoil = f"{' = '.join(sorted(names))} = None\n1 / 0"
     assert len(cells := scratch_cells(grader.master)) == len(grader.master.parts)
     assert losses(grader, dict.fromkeys(cells, spoil)) == {}

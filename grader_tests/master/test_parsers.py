@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nbcloze.analysis.python import bare_code, binds, needs, without_comments
+from nbcloze.analysis.names import bound_names, needed_names
 from nbcloze.analysis.statements import statements
+from nbcloze.analysis.tokens import without_comments, without_strings_or_comments
 from nbcloze.errors import UnreadableError
 from nbcloze.master.blanks import parse_cloze
 from nbcloze.master.delimiters import Delimiters, LineError
@@ -108,7 +109,7 @@ def test_a_known_mistake_is_recognised_however_it_is_spaced():
 @quick
 @given(scraps)
 def test_any_text_keeps_its_line_numbers(source):
-    for rewrite in (without_comments, bare_code, disarm, without_colab):
+    for rewrite in (without_comments, without_strings_or_comments, disarm, without_colab):
         assert rewrite(source).count("\n") == source.count("\n")
 
 
@@ -164,8 +165,8 @@ def test_a_cell_needs_what_it_reads_before_it_defines_it():
     source = (
         "import os\nrows = clean(rows)\nn = len(rows)\ndef f(a):\n    b = a\n    return b + k, os"
     )
-    assert needs(source) == {"clean", "rows", "k"}
-    assert binds(source) == {"os", "rows", "n", "f"}
+    assert needed_names(source) == {"clean", "rows", "k"}
+    assert bound_names(source) == {"os", "rows", "n", "f"}
 
 
 @quick
@@ -203,7 +204,7 @@ def test_a_notebook_is_read_however_windows_saved_it(encoding):
     ],
 )
 def test_ipythons_syntax_is_read_as_ipython_reads_it(source, bound, read):
-    assert (binds(source), needs(source) - {"get_ipython"}) == (bound, read)
+    assert (bound_names(source), needed_names(source) - {"get_ipython"}) == (bound, read)
 
 
 LINES = (

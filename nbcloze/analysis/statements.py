@@ -5,7 +5,10 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from nbcloze.analysis.python import binds, changes, free_names, parse
+from nbcloze.analysis.ipython import is_cell_magic
+from nbcloze.analysis.names import bound_names, changed_names, free_names
+from nbcloze.analysis.scopes import DEFINITIONS
+from nbcloze.analysis.syntax import first_line, parse, top_level
 
 _UNINDENTED = re.compile(r"\n(?=[^\s)\]}#])(?!else\b|elif\b|except\b|finally\b)")
 
@@ -24,16 +27,16 @@ class Statement:
 
     @property
     def is_definition(self) -> bool:
-        return self.kind in (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+        return self.kind in DEFINITIONS
 
     @property
     def binds(self) -> frozenset[str]:
-        return binds(self.source)
+        return bound_names(self.source)
 
     @property
     def writes(self) -> frozenset[str]:
         """The names that it binds, or whose objects it changes in place."""
-        return self.binds | changes(self.source)
+        return self.binds | changed_names(self.source)
 
     @property
     def reads(self) -> frozenset[str]:
@@ -54,8 +57,8 @@ def statements(source: str) -> tuple[Statement, ...]:
 
 def _split(source: str, lines_above: int) -> list[Statement]:
     spans: list[tuple[int, int, type[ast.stmt]]] = []
-    for node in (parse(source) or ast.Module([], [])).body:
-        first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+    for node in top_level(source):
+        first = first_line(node)
         if spans and spans[-1][1] >= first:
             first, _, _ = spans.pop()
         spans.append((first, node.end_lineno or first, type(node)))
@@ -65,6 +68,6 @@ def _split(source: str, lines_above: int) -> list[Statement]:
         while last < len(lines) and lines[last - 1].endswith("\\"):  # a continued magic
             last += 1
         found.append(Statement("\n".join(lines[first - 1 : last]), lines_above + last, kind))
-    if found and found[0].source.lstrip().startswith("%%"):  # which needs its whole cell
+    if found and is_cell_magic(found[0].source):  # which needs its whole cell
         return found[1:] or [Statement(source, lines_above + len(lines), ast.Expr)]
     return found

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
-from nbcloze.analysis.python import essence
+from nbcloze.analysis.tokens import has_code
 from nbcloze.audit.dependencies import needed_by, only
 from nbcloze.audit.leaks import leaks
 from nbcloze.audit.tolerances import knife_edges, with_tighter_asserts
@@ -58,7 +58,7 @@ class Audit:
         for slot in self._master.answers:
             if slot.kind != "code" or slot.is_manual or not slot.cloze:
                 continue
-            for gap in (gap for gap in slot.cloze.gaps if gap.is_blank or essence(gap.solution)):
+            for gap in (gap for gap in slot.cloze.gaps if gap.is_blank or has_code(gap.solution)):
                 yield partial(self._left, slot, gap)
                 for known in gap.known:
                     yield partial(self._right if known.right else self._wrong, slot, gap, known)

@@ -4,7 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from nbcloze.analysis.python import binds, essence, parse, squeeze
+from nbcloze.analysis.names import bound_names
+from nbcloze.analysis.prose import text_key
+from nbcloze.analysis.syntax import all_nodes, parse
+from nbcloze.analysis.tokens import token_text
 from nbcloze.grading.mutants import source_lines
 from nbcloze.master.blanks import Gap, Line
 from nbcloze.master.model import GUARD_ID, Master, MasterCell
@@ -20,8 +23,8 @@ _NO_SECRET = re.compile(r"\s*(import|from|def|class|print)\b")
 
 def leaks(master: Master) -> Iterator[Leak]:
     cells = [cell for cell in master.cells if cell.id != GUARD_ID]
-    released = "\n".join(squeeze(cell.released) for cell in cells)
-    code = "\n".join(essence(cell.released) for cell in cells if cell.kind == "code")
+    released = "\n".join(text_key(cell.released) for cell in cells)
+    code = "\n".join(token_text(cell.released) for cell in cells if cell.kind == "code")
     for slot in master.answers:
         for line in slot.cloze.lines if slot.cloze else ():
             yield from _solution(slot, dict(_secrets(slot, line)), released, code)
@@ -38,14 +41,14 @@ def _secrets(slot: MasterCell, line: Line) -> Iterator[tuple[int, str]]:
     if not (gaps := [piece for piece in line if isinstance(piece, Gap)]):
         return
     text = "".join(piece if isinstance(piece, str) else piece.solution for piece in line)
-    nodes = ast.walk(parse(slot.solved) or ast.Pass())
+    nodes = all_nodes(slot.solved)
     documented = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef))
-    docstrings = squeeze("".join(ast.get_docstring(node) or "" for node in documented))
+    docstrings = text_key("".join(ast.get_docstring(node) or "" for node in documented))
     for number, each in zip(source_lines(slot, gaps[0]), text.split("\n"), strict=True):
         if slot.kind != "code":
-            yield number, squeeze(each)
-        elif not _NO_SECRET.match(each) and essence(each).strip('"') not in docstrings:
-            yield number, essence(_RETURN.sub("", each))
+            yield number, text_key(each)
+        elif not _NO_SECRET.match(each) and token_text(each).strip('"') not in docstrings:
+            yield number, token_text(_RETURN.sub("", each))
 
 
 def _solution(
@@ -67,7 +70,7 @@ def _hidden_tests(master: Master, test: MasterCell, released: str) -> Iterator[L
         checks = (node for node in ast.walk(tree) if isinstance(node, ast.Assert | ast.Expr))
         spans = [(node.lineno, node.end_lineno or node.lineno) for node in checks]
     for first, last in spans:
-        secret = essence("\n".join(lines[first - 1 : last]))
+        secret = token_text("\n".join(lines[first - 1 : last]))
         is_test = first in hidden and re.match(r"[\w.]*(assert|expect|stopifnot)", secret)
         if is_test and len(secret) >= _TELLING and secret in released:
             yield test, first, "this hidden test also stands in the release"
@@ -78,7 +81,11 @@ def _spelt_out(master: Master, slot: MasterCell, test: MasterCell) -> Iterator[L
     visible = [(n, text) for n, text in enumerate(test.source.split("\n"), 1) if n not in hidden]
     for line in slot.cloze.lines if slot.cloze else ():
         for before, gap in zip(("", *line), line, strict=False):
-            if isinstance(gap, Gap) and gap.is_blank and gap.solution not in binds(slot.solved):
+            if (
+                isinstance(gap, Gap)
+                and gap.is_blank
+                and gap.solution not in bound_names(slot.solved)
+            ):
                 answer = re.compile(_as_answer(gap.solution, str(before)[-1:]))
                 for number, text in visible:
                     if answer.search(re.sub(r"(\bround\(.*), *\d+\)", r"\1)", text)):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from nbcloze.analysis.python import replace_statements
+from nbcloze.analysis.syntax import replace_statements
 from nbcloze.grading.judging import Check
 from nbcloze.kernel.expect import Expectation
 from nbcloze.master.model import Master, Role

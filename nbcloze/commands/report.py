@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from nbcloze.analysis.python import canonical
+from nbcloze.analysis.equality import code_key, is_same_code
 from nbcloze.commands.feedback import outcome_of, update_feedback
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.folder import Course
@@ -89,7 +89,7 @@ def _blanks(master: Master, marked: Sequence[StudentStatus]) -> Iterator[BlankSu
             assert each.result
             typed = each.result.typed.get(key, _REWRITTEN)
             passed = _outcome(each, master, tests) is Outcome.PASSED
-            groups[canonical(typed)].append((typed, passed))
+            groups[code_key(typed)].append((typed, passed))
         answers = [_group(gap, members) for members in groups.values()]
         answers.sort(key=lambda answer: -answer.students)
         yield BlankSummary(master.score_group_of(slot), _line(slot, gap), answers)
@@ -98,7 +98,7 @@ def _blanks(master: Master, marked: Sequence[StudentStatus]) -> Iterator[BlankSu
 def _group(gap: Gap, members: list[tuple[str, bool]]) -> AnswerGroup:
     text = Counter(typed for typed, _ in members).most_common(1)[0][0]
     known = recognise(gap, text)
-    is_solution = canonical(text) == canonical(gap.solution)
+    is_solution = is_same_code(text, gap.solution)
     verdict = "right" if is_solution or (known and known.right) else "wrong" if known else ""
     full_marks = sum(passed for _, passed in members)
     return AnswerGroup("" if text == BLANK else text, len(members), full_marks, verdict)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from nbcloze.analysis.python import without_comments
+from nbcloze.analysis.tokens import without_comments
 from nbcloze.course.assignment import Assignment
 from nbcloze.execution.interface import Ending, Executor, File, Program, Step
 from nbcloze.master.model import GUARD_ID, Master, Role

@@ -4,6 +4,7 @@ from typing import Any
 
 from nbcloze import limits
 from nbcloze.execution.interface import Output
+from nbcloze.files import encodable
 
 _CUT = "[Some of this cell's output was cut.]\n"
 
@@ -60,27 +61,22 @@ class Collector:
 
 
 def stream(name: str, text: str) -> Output:
-    return {"output_type": "stream", "name": name, "text": _encodable(text)}
+    return {"output_type": "stream", "name": name, "text": encodable(text)}
 
 
 def error(name: str, value: str, traceback: list[str] | None = None) -> Output:
-    name, value = _encodable(name), _encodable(value)
-    lines = [_encodable(line) for line in traceback or [f"{name}: {value}"]]
+    name, value = encodable(name), encodable(value)
+    lines = [encodable(line) for line in traceback or [f"{name}: {value}"]]
     return {"output_type": "error", "ename": name, "evalue": value, "traceback": lines}
 
 
 def _bundle(content: dict[str, Any]) -> dict[str, str]:
     """What a static page can show: text and images, not the state of widgets."""
     return {
-        _encodable(kind): _encodable(data)
+        encodable(kind): encodable(data)
         for kind, data in content["data"].items()
         if isinstance(data, str) and kind.startswith(("text/", "image/"))
     }
-
-
-def _encodable(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which no file can."""
-    return text.encode(errors="replace").decode()
 
 
 def _display_id(content: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from nbcloze.analysis.python import binds, reads
+from nbcloze.analysis.names import bound_names, read_names
 from nbcloze.grading.compiling import CompiledTest
 from nbcloze.grading.judging import Check, TestKey
 from nbcloze.grading.runs import CellRun, Run
@@ -75,8 +75,8 @@ def _tests_of_files(run: Run, files: Collection[str]) -> set[MasterCell]:
     stems = [PurePosixPath(name).stem for name in files]
     tests, names = set(), set[str]()
     for slot in (cell.slot for cell in run.cells if cell.slot and cell.kind == "code"):
-        if any(stem in slot.source for stem in stems) or reads(slot.source) & names:
-            names |= binds(slot.source)
+        if any(stem in slot.source for stem in stems) or read_names(slot.source) & names:
+            names |= bound_names(slot.source)
             tests.add(slot)
     return tests
 

@@ -10,7 +10,9 @@ from dataclasses import dataclass, replace
 from itertools import count, dropwhile, groupby
 from typing import Any
 
-from nbcloze.analysis.python import bound_by, parse, reads
+from nbcloze.analysis.ipython import as_runnable
+from nbcloze.analysis.scopes import names_in
+from nbcloze.analysis.syntax import line_numbers, parse
 from nbcloze.errors import MasterError
 from nbcloze.execution.interface import Step
 from nbcloze.grading.hardening import Hardener, Trusted, deferred, helper_call
@@ -81,7 +83,8 @@ class Compiler:
         return [Step(order=order, keep_output=False)] if body else [], imports
 
     def _test(self, cell: MasterCell) -> CompiledTest:
-        source, tree = _parse(cell.source)
+        source = as_runnable(cell.source)
+        tree = ast.parse(source, TEST_FILE)
         if self._trusted.expect_names and "run_cell_magic" in source and "expect(" in cell.source:
             raise LineError(1, "expect cannot be used under a cell magic")
         hidden = _hidden_lines(source, self._master.delimiters.hidden)
@@ -91,12 +94,14 @@ class Compiler:
         for with_key in (False, True):
             expects = _Expects(self._trusted, cell, answers, with_key=with_key)
             hardener = Hardener(self._trusted, tree, cell)
-            module = self._renamer.visit(hardener.visit(expects.visit(copy.deepcopy(tree))))
+            module = expects.visit(copy.deepcopy(tree))
+            bound = {node: self._renamer.bound_by(node) for node in module.body}
+            module = self._renamer.visit(hardener.visit(module))
             _report_last_value(module.body, source)
             # As in nbgrader, a plain test leaves its variables to whatever reads them below.
             shared = frozenset() if expects.orders else needed_below(self._master, cell)
             shared |= _read_after_hidden(tree.body, hidden)
-            variants.append(_steps(cell, module.body, hidden, shared))
+            variants.append(_steps(cell, module.body, hidden, shared, bound))
             imports |= hardener.imports
         return CompiledTest(
             for_student=variants[0],
@@ -106,12 +111,16 @@ class Compiler:
             orders=expects.orders,
             has_asserts=bool(expects.orders) or "assert" in ast.unparse(tree).lower(),
             passes_secrets=not self._public.covers(secret),
-            shares_secrets=bool(shared & bound_by(ast.Module(secret, []))),
+            shares_secrets=bool(shared & names_in(secret).bound),
         )
 
 
 def _steps(
-    cell: MasterCell, body: list[ast.stmt], hidden: set[int], shared: frozenset[str]
+    cell: MasterCell,
+    body: list[ast.stmt],
+    hidden: set[int],
+    shared: frozenset[str],
+    bound: Mapping[ast.stmt, set[str]],
 ) -> list[Step]:
     common: dict[str, Any] = {"cell": cell.index}
     if _READS_THE_CLOCK.search(cell.source):
@@ -125,21 +134,11 @@ def _steps(
         if at == 0:
             order["history"] = cell.released
         if is_hidden:
-            order["private"] = sorted(bound_by(ast.Module(nodes, [])) - shared)
+            order["private"] = sorted({name for node in nodes for name in bound[node]} - shared)
         elif at < len(pieces) - 1:
             order["keep_figures"] = True  # for the hidden piece that follows
         steps.append(Step(order=order, keep_output=not is_hidden, may_hang=True))
     return steps
-
-
-def _parse(source: str) -> tuple[str, ast.Module]:
-    try:
-        return source, ast.parse(source, TEST_FILE)
-    except SyntaxError:
-        from IPython.core.inputtransformer2 import TransformerManager  # slow, and seldom needed
-
-        source = TransformerManager().transform_cell(source)
-        return source, ast.parse(source, TEST_FILE)
 
 
 def _hidden_lines(source: str, region: Region) -> set[int]:
@@ -148,23 +147,19 @@ def _hidden_lines(source: str, region: Region) -> set[int]:
     return region.lines(source)
 
 
-def _lines(node: ast.stmt) -> range:
-    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
-
-
 def _touches(node: ast.stmt, lines: set[int]) -> bool:
-    return not lines.isdisjoint(_lines(node))
+    return not lines.isdisjoint(line_numbers(node))
 
 
 def _read_after_hidden(body: list[ast.stmt], hidden: set[int]) -> frozenset[str]:
     rest = dropwhile(lambda node: not _touches(node, hidden), body)
     visible = [node for node in rest if not _touches(node, hidden)]
-    return reads(ast.unparse(ast.Module(visible, [])))
+    return frozenset(names_in(visible).read)
 
 
 def _report_last_value(body: list[ast.stmt], source: str) -> None:
     if body and isinstance(last := body[-1], ast.Expr):
-        after = source.split("\n")[_lines(last)[-1] - 1].encode()[last.end_col_offset :]
+        after = source.split("\n")[line_numbers(last)[-1] - 1].encode()[last.end_col_offset :]
         if not after.lstrip().startswith(b";"):  # which hides a value in Jupyter
             last.value = ast.copy_location(helper_call("last", last.value), last)
 

@@ -14,7 +14,7 @@ from nbformat import from_dict
 from nbgrader import preprocessors as stock
 
 from nbcloze import limits
-from nbcloze.analysis.python import squeeze
+from nbcloze.analysis.prose import text_key
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.graded_folder import PAGE_SOURCE, STAMP
 from nbcloze.errors import ExecutionError, NbclozeError
@@ -145,7 +145,7 @@ class Grader:
 def work_digest(master: Master, work: RebuiltNotebook, slot: MasterCell) -> str:
     """Of what a mark on `slot` judges: without any spacing, then with it. See `is_same_work`."""
     cells = [cell for cell in work.marked_in(slot, master) if cell.source.strip()]
-    squeezed = [(squeeze(cell.source), cell.attachments) for cell in cells]
+    squeezed = [(text_key(cell.source), cell.attachments) for cell in cells]
     lines = [line.rstrip() for cell in cells for line in cell.source.split("\n") if line.strip()]
     return "".join(digest(json.dumps(each).encode())[:16] for each in (squeezed, lines))
 

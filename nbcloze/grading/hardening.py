@@ -6,7 +6,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from nbcloze.analysis.python import binds, parse
+from nbcloze.analysis.imports import find_imports
+from nbcloze.analysis.names import bound_names
+from nbcloze.analysis.scopes import names_in
+from nbcloze.analysis.syntax import top_level
 from nbcloze.kernel.spec import HELPER
 from nbcloze.master.model import Master, MasterCell, Role
 
@@ -28,20 +31,20 @@ class Trusted:
 
 def trusted_names(master: Master) -> Trusted:
     cells = [cell for cell in master.cells if cell.kind == "code"]
-    bindings = Counter(name for cell in cells for name in binds(cell.source))
+    bindings = Counter(name for cell in cells for name in bound_names(cell.source))
     imports: dict[str, set[str]] = {}
     importing: Counter[str] = Counter()
     definers = {}
     for cell in cells:
-        tree = parse(cell.source) or ast.Module([], [])
-        found = dict(_imports(tree))
-        importing.update(found.keys() & binds(cell.source))
+        found = _import_targets(cell.source)
+        importing.update(found.keys() & bound_names(cell.source))
         # An import that the student has to write is theirs to get right.
-        given = dict(_imports(parse(cell.released) or tree)) if cell.role is Role.ANSWER else found
+        given = _import_targets(cell.released) if cell.role is Role.ANSWER else found
         for name, path in found.items():
-            written = cell.role is Role.ANSWER and not (parse(cell.released) and name in given)
-            imports.setdefault(name, set()).add("" if written else path)
-        for node in tree.body if cell.role in (Role.GIVEN, Role.TEST) else ():
+            imports.setdefault(name, set()).add(path if name in given else "")
+        if cell.role not in (Role.GIVEN, Role.TEST):
+            continue
+        for node in top_level(cell.source):
             if isinstance(node, ast.FunctionDef) and bindings[node.name] == 1:
                 definers[node.name] = cell
     paths = {name: f"builtins.{name}" for name in _BUILTINS - bindings.keys()}
@@ -52,16 +55,8 @@ def trusted_names(master: Master) -> Trusted:
     return Trusted(paths, definers, expect_names)
 
 
-def _imports(tree: ast.AST) -> list[tuple[str, str]]:
-    found = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            for alias in node.names:
-                root = alias.name.partition(".")[0]
-                found.append((alias.asname, alias.name) if alias.asname else (root, root))
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            found += [(a.asname or a.name, f"{node.module}.{a.name}") for a in node.names]
-    return found
+def _import_targets(source: str) -> dict[str, str]:
+    return {each.name: each.target for each in find_imports(source) if each.module}
 
 
 def helper_call(method: str, *arguments: ast.expr) -> ast.Call:
@@ -76,18 +71,14 @@ def deferred(expression: ast.expr) -> ast.Lambda:
 class Hardener(ast.NodeTransformer):
     """Calls reach the real builtins, libraries and helpers, and compared objects are noted."""
 
-    def __init__(self, trusted: Trusted, tree: ast.AST, cell: MasterCell) -> None:
+    def __init__(self, trusted: Trusted, tree: ast.Module, cell: MasterCell) -> None:
         self.imports: set[str] = set()
         self._trusted = trusted
-        nodes = list(ast.walk(tree))
         self._cell = cell
         self._may_note = not _WATCHES_REFERENCES.search(cell.source)
-        self._local = {node.arg for node in nodes if isinstance(node, ast.arg)}
-        self._local |= {
-            n.id for n in nodes if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)
-        }
-        top = getattr(tree, "body", [])
-        self._local |= {n.name for n in nodes if isinstance(n, ast.FunctionDef) and n not in top}
+        names = names_in(tree.body)
+        # The test's own names mean what the test says, not what the master's other cells do.
+        self._own = names.local | names.variables | (names.definitions - trusted.definers.keys())
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         is_builtin = self._trusted.paths.get(node.id, "").startswith("builtins.")
@@ -129,7 +120,7 @@ class Hardener(ast.NodeTransformer):
         while isinstance(root, ast.Attribute):
             attributes.insert(0, root.attr)
             root = root.value
-        if not isinstance(root, ast.Name) or root.id in self._local:
+        if not isinstance(root, ast.Name) or root.id in self._own:
             return None
         if root.id in self._trusted.definers and not attributes:
             path = root.id

@@ -6,7 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from nbcloze.analysis.python import canonical, essence, parse, squeeze, without_comments
+from nbcloze.analysis.equality import code_key, is_same_code
+from nbcloze.analysis.prose import text_key
+from nbcloze.analysis.syntax import parse
+from nbcloze.analysis.tokens import has_code, without_comments
 from nbcloze.files import digest
 from nbcloze.grading.mutator import Mutator
 from nbcloze.master.blanks import Gap
@@ -34,13 +37,13 @@ def mutants(master: Master, slot: MasterCell, gap: Gap) -> list[Mutant]:
         return []
     # Chosen first, so that declaring one survivor never brings up another.
     chosen = _spread(_all_mutants(master, slot, gap, tree))
-    known = {canonical(known.text) for known in gap.known}
+    known = {code_key(known.text) for known in gap.known}
     same = _declared_same(slot.source)
     return [
         mutant
         for mutant in chosen
-        if canonical(mutant.text) not in known
-        and same[mutant.line].isdisjoint((squeeze(mutant.change), "*"))
+        if code_key(mutant.text) not in known
+        and same[mutant.line].isdisjoint((text_key(mutant.change), "*"))
     ]
 
 
@@ -71,8 +74,8 @@ def _all_mutants(master: Master, slot: MasterCell, gap: Gap, tree: ast.Module) -
         text = changed[start : len(changed) - len(after)].replace(f"\n{gap.indent or ''}", "\n")
         line = numbers[source.count("\n", start, max(first, start))]
         change = (gap.solution, text) if gap.is_blank else mutator.describe(node, new)
-        if text.strip() and canonical(text) != canonical(gap.solution):
-            found.setdefault(canonical(text), Mutant(text, line, *map(without_comments, change)))
+        if text.strip() and not is_same_code(text, gap.solution):
+            found.setdefault(code_key(text), Mutant(text, line, *map(without_comments, change)))
     if gap.is_blank and not found:  # it still shows whether any test depends on the blank
         text = "None" if parse(f"{before}None{after}") else "something_else"
         return [Mutant(text, gap.line, gap.solution, text)] * (text != gap.solution)
@@ -101,6 +104,6 @@ def _declared_same(source: str) -> defaultdict[int, set[str]]:
     """What `# SAME:` says of each line of code, beside it or below it."""
     same, above = defaultdict[int, set[str]](set), 0
     for number, line in enumerate(source.split("\n"), 1):
-        above = number if essence(line) else above
-        same[above] |= set(map(squeeze, _SAME.findall(line)))
+        above = number if has_code(line) else above
+        same[above] |= set(map(text_key, _SAME.findall(line)))
     return same

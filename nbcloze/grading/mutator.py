@@ -6,7 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from rapidfuzz.fuzz import ratio
 
-from nbcloze.analysis.python import parse, reads, without_comments
+from nbcloze.analysis.names import cell_names, read_names
+from nbcloze.analysis.scopes import loop_variables, names_in, parameters
+from nbcloze.analysis.syntax import parse
+from nbcloze.analysis.tokens import without_comments
 from nbcloze.master.model import GUARD_ID, Master, MasterCell
 
 _NEAREST = 3
@@ -66,7 +69,6 @@ _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.NotIn: (ast.In,),
 }
 _ORDER_MATTERS = (ast.Sub, ast.Div, ast.FloorDiv, ast.Pow, ast.Mod, ast.MatMult)
-_FUNCTION = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSION = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -74,8 +76,10 @@ class Mutator:
     def __init__(self, master: Master, slot: MasterCell, tree: ast.Module) -> None:
         self.source, self.tree = slot.solved, tree
         self.lines = self.source.split("\n")
-        cells = (c for c in master.cells[: slot.index] if c.kind == "code" and c.id != GUARD_ID)
-        self.earlier = [*filter(None, (parse(cell.solved) for cell in cells))]
+        above = master.cells[: slot.index]
+        code = [cell.solved for cell in above if cell.kind == "code" and cell.id != GUARD_ID]
+        self.earlier = [earlier for source in code if (earlier := parse(source))]
+        self.earlier_variables = {name for source in code for name in cell_names(source).variables}
         self.parents = {c: node for node in ast.walk(tree) for c in ast.iter_child_nodes(node)}
 
     def changes(self, *, everywhere: bool) -> Iterator[tuple[ast.AST, str]]:
@@ -134,7 +138,7 @@ class Mutator:
                     yield from _nearest(name, own)
                 elif name in own | others:
                     alike = _alike(name, others) - {name}
-                    yield from _nearest(name, alike or others & reads(self.source))
+                    yield from _nearest(name, alike or others & read_names(self.source))
                 else:
                     yield from _siblings(name, [*_FUNCTIONS, *self.functions()])[:_NEAREST]
             case ast.Attribute(attr=name, ctx=ast.Load()):
@@ -203,16 +207,18 @@ class Mutator:
 
     def variables(self, place: ast.expr) -> tuple[set[str], set[str]]:
         """Those that have a value at this place: the local ones, and the notebook's."""
-        own, others = set[str](), {name.id for tree in self.earlier for name in _assigned(tree)}
+        own: set[str] = set()
         for scope in self.ancestors(place):
-            above = {name.id for name in _assigned(scope) if name.lineno < place.lineno}
             if isinstance(scope, _COMPREHENSION) and place not in ast.walk(scope.generators[0]):
-                own |= {name.id for each in scope.generators for name in _assigned(each)}
-            elif isinstance(scope, _FUNCTION):
-                own |= above | {n.arg for n in ast.walk(scope.args) if isinstance(n, ast.arg)}
-            elif isinstance(scope, ast.Module):
-                others |= above
-        return own - {"self"}, others
+                own.update(*map(loop_variables, scope.generators))
+            elif isinstance(scope, ast.Lambda):
+                own |= parameters(scope)
+            elif isinstance(scope, ast.FunctionDef | ast.AsyncFunctionDef):
+                own |= parameters(scope) | names_in(scope.body, above_line=place.lineno).variables
+        others = (
+            self.earlier_variables | names_in(self.tree.body, above_line=place.lineno).variables
+        )
+        return own - {"self", "_"}, others - {"_"}
 
     def functions(self) -> Iterator[list[str]]:
         """Those that each earlier cell defines."""
@@ -236,15 +242,6 @@ class Mutator:
         return offset(at["lineno"], at["col_offset"]), offset(
             at["end_lineno"], at["end_col_offset"]
         )
-
-
-def _assigned(scope: ast.AST) -> Iterator[ast.Name]:
-    """Where a scope, and none within it, gives values to its variables."""
-    for node in ast.iter_child_nodes(scope):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id != "_":
-            yield node
-        elif not isinstance(node, (*_FUNCTION, *_COMPREHENSION, ast.ClassDef)):
-            yield from _assigned(node)
 
 
 def _callee(node: ast.AST) -> str:

@@ -1,6 +1,5 @@
 """Marking notebooks against one master: see "Marking" in docs/architecture.md."""
 
-import ast
 import math
 import re
 import time
@@ -9,7 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
-from nbcloze.analysis.python import effect, parse
+from nbcloze.analysis.equality import code_key
+from nbcloze.analysis.imports import find_imports
 from nbcloze.execution.interface import Ending, Executor
 from nbcloze.grading.answer_key import read_key
 from nbcloze.grading.judging import Miss, Verdict, judge
@@ -220,7 +220,7 @@ def _down_to(cells: Sequence[RebuiltCell], tests: Collection[MasterCell]) -> Seq
 
 def _code(cells: Sequence[RebuiltCell]) -> list[str]:
     running = (cell for cell in cells if cell.kind == "code" and not cell.skipped)
-    return [code for cell in running if (code := effect(cell.source))]
+    return [code for cell in running if (code := code_key(cell.source))]
 
 
 def _total(verdicts: Verdicts) -> float:
@@ -241,12 +241,7 @@ def _errors(reports: CellRun) -> Iterator[str]:
 
 def _imported_modules(master: Master, files: Collection[str]) -> list[str]:
     """Loading these first spares the master's own run from loading them a second time."""
-    trees = [parse(cell.source) for cell in master.cells if cell.kind == "code"]
-    names = []
-    for node in (node for tree in trees if tree for node in ast.walk(tree)):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names.append(node.module)
+    code = (cell.source for cell in master.cells if cell.kind == "code")
+    names = [each.module for source in code for each in find_imports(source) if each.module]
     local = {name.partition("/")[0].removesuffix(".py") for name in files}
     return [name for name in names if name.partition(".")[0] not in local]

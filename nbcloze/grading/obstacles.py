@@ -9,7 +9,8 @@ from typing import Any
 
 from rapidfuzz.distance import OSA
 
-from nbcloze.analysis.python import binds, changes, imports, reads
+from nbcloze.analysis.imports import imported_names
+from nbcloze.analysis.names import bound_names, changed_names, read_names
 from nbcloze.analysis.statements import statements
 from nbcloze.execution.interface import Ending, Stop
 from nbcloze.grading.judging import StepReport
@@ -55,7 +56,7 @@ class Obstacles:
         self._text = "\n".join(cell.source for cell in work.cells if cell.by_student)
         self._masters_code = "\n".join(c.source for c in master.cells if c.kind == "code")
         self._files = {PureWindowsPath(name).name for name in files}
-        self._modules = {name for cell in work.cells for name in imports(cell.source)}
+        self._modules = {name for cell in work.cells for name in imported_names(cell.source)}
         self._unrun = _unrun_names(work)
 
     def find(self, run: Run) -> dict[int, Obstacle]:
@@ -85,7 +86,7 @@ class Obstacles:
                 continue
             is_test = cell.slot and cell.slot.role is Role.TEST
             source = cell.slot.source if cell.slot and is_test else cell.source
-            inherited = next((spoilt[n] for n in sorted(reads(source) & spoilt.keys())), None)
+            inherited = next((spoilt[n] for n in sorted(read_names(source) & spoilt.keys())), None)
             inherited = inherited or (spoilt.get("*") if _lacks_a_name(run.reports[at]) else None)
             own = found.get(at)
             if cell.slot and is_test:
@@ -96,7 +97,7 @@ class Obstacles:
                 unseen = None
             if own and self._may_act_unseen(cell, own):
                 unseen = own.hold
-            for name in binds(source):
+            for name in bound_names(source):
                 spoilt.pop(name, None)
             if hold := inherited or (own.hold if own else None):
                 line = own.line if own and not inherited else 0
@@ -165,12 +166,12 @@ class Obstacles:
         if not cell.slot or cell.slot.role is not Role.ANSWER:
             return obstacle.hold == _PROGRAM
         tests = next((q.tests for q in self._master.questions if cell.slot in q.answers), ())
-        return not any(binds(cell.slot.solved) & reads(test.source) for test in tests)
+        return not any(bound_names(cell.slot.solved) & read_names(test.source) for test in tests)
 
     def _written_from(self, source: str, line: int) -> set[str]:
         rest = [each.source for each in statements(source) if each.last_line >= line]
-        changed = {name for each in rest for name in changes(each)} - self._modules
-        return changed.union(*map(binds, rest))
+        changed = {name for each in rest for name in changed_names(each)} - self._modules
+        return changed.union(*map(bound_names, rest))
 
 
 def _stop(report: StepReport, saved: SavedRun | None, *, ran_cleanly: bool) -> Hold | None:
@@ -203,6 +204,9 @@ def _unrun_names(work: RebuiltNotebook) -> set[str]:
     own = [cell for cell in work.cells if cell.by_student and cell.kind != "markdown"]
     run = [without_colab(cell.source) for cell in work.cells if cell.kind == "code"]
     written = {
-        name for cell in own if cell.kind == "code" or cell.note for name in binds(cell.source)
+        name
+        for cell in own
+        if cell.kind == "code" or cell.note
+        for name in bound_names(cell.source)
     }
-    return written.difference(*map(binds, run))
+    return written.difference(*map(bound_names, run))

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator, Sequence
 
-from nbcloze.analysis.python import parse
 from nbcloze.analysis.statements import statements
+from nbcloze.analysis.syntax import parse
 from nbcloze.kernel.comparison import Order
 from nbcloze.master.model import MasterCell
 

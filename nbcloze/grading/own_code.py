@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from nbcloze.analysis.python import binds, free_names
+from nbcloze.analysis.names import bound_names, free_names
 from nbcloze.analysis.statements import Statement, statements
 from nbcloze.master.model import Master
 
@@ -29,7 +29,7 @@ def masters_names(master: Master, down_to: int) -> frozenset[str]:
     """The names that the master's cells, down to this index, make for others to read."""
     code = [cell for cell in master.cells if cell.kind == "code"]
     read = frozenset[str]().union(*(free_names(cell.source) for cell in code))
-    return read & frozenset().union(*(binds(c.solved) for c in code if c.index <= down_to))
+    return read & frozenset().union(*(bound_names(c.solved) for c in code if c.index <= down_to))
 
 
 def own_code(source: str, wanted: set[str], masters: frozenset[str]) -> OwnCode:

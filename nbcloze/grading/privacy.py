@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from nbcloze.analysis.python import binds, bound_by, free_names, parse
+from nbcloze.analysis.ipython import as_runnable
+from nbcloze.analysis.names import bound_names, cell_names, free_names
+from nbcloze.analysis.scopes import names_in
 from nbcloze.master.model import Master, MasterCell
 
 HIDDEN_SUFFIX = " (hidden)"  # no code can spell a name that ends so
 _LOOKS_UP_BY_TEXT = re.compile(
     r"\b(eval|exec|globals|locals|vars|dir|query|timeit|doctest|patch|__main__|get_ipython)\b"
-    r"|^\s*[%!]|=\s*[%!]",
-    re.MULTILINE,
 )
 _SMALL = 10  # an index such as this gives nothing away
 
@@ -25,16 +25,17 @@ def needed_below(master: Master, test: MasterCell) -> frozenset[str]:
 
 def renamable(master: Master) -> frozenset[str]:
     """The variables that only hidden tests know. Under other names, no student's code sees them."""
-    if any(_LOOKS_UP_BY_TEXT.search(test.source) for test in master.tests):
+    if any(_LOOKS_UP_BY_TEXT.search(as_runnable(test.source)) for test in master.tests):
         return frozenset()
     visible = [cell.solved for cell in master.cells if cell.kind == "code"]
     if any(re.search(r"\b(globals|eval|exec)\(", code) for code in visible):
         return frozenset()
-    known = frozenset[str]().union(*map(binds, visible), *map(free_names, visible))
-    assigned = frozenset[str]().union(*(binds(test.source) for test in master.tests))
-    needed = frozenset[str]().union(*(_needed_first(master.tests)))
-    nodes = [node for test in master.tests for node in ast.walk(parse(test.source) or ast.Pass())]
-    return assigned - known - needed - {name for node in nodes for name in _fixed_names(node)}
+    known = frozenset[str]().union(*map(bound_names, visible), *map(free_names, visible))
+    assigned = frozenset[str]().union(*(bound_names(test.source) for test in master.tests))
+    needed = frozenset[str]().union(*_needed_first(master.tests))
+    # Only a plain variable can be renamed on its own: not a parameter, say, or an import.
+    declared = {name for test in master.tests for name in cell_names(test.source).declared}
+    return assigned - known - needed - declared
 
 
 class Renamer(ast.NodeTransformer):
@@ -44,8 +45,15 @@ class Renamer(ast.NodeTransformer):
         self._names = names
 
     def visit_Name(self, node: ast.Name) -> ast.Name:
-        node.id += HIDDEN_SUFFIX if node.id in self._names else ""
+        node.id = self._renamed(node.id)
         return node
+
+    def bound_by(self, statement: ast.stmt) -> set[str]:
+        """The names that a statement will bind once it has been renamed."""
+        return {self._renamed(name) for name in names_in([statement]).bound}
+
+    def _renamed(self, name: str) -> str:
+        return name + HIDDEN_SUFFIX if name in self._names else name
 
 
 @dataclass(frozen=True)
@@ -92,22 +100,4 @@ def _needed_first(tests: Sequence[MasterCell]) -> Iterable[frozenset[str]]:
     assigned = frozenset[str]()
     for test in tests:
         yield free_names(test.source) - assigned
-        assigned |= binds(test.source)
-
-
-def _fixed_names(node: ast.AST) -> Iterable[str]:
-    """Names that are bound in another way than by assignment, and so cannot be changed alone."""
-    match node:
-        case ast.ClassDef():
-            return [node.name, *bound_by(ast.Module(node.body, []))]
-        case ast.arg(arg=name) | ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
-            return [name]
-        case ast.Global(names=names) | ast.Nonlocal(names=names):
-            return names
-        case ast.alias():
-            return bound_by(node)
-        case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
-            return [name]
-        case ast.MatchStar(name=str(name)) | ast.MatchMapping(rest=str(name)):
-            return [name]
-    return []
+        assigned |= bound_names(test.source)

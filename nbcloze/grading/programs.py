@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from nbcloze.analysis.python import essence
+from nbcloze.analysis.tokens import has_code
 from nbcloze.errors import MasterError
 from nbcloze.execution.interface import Step
 from nbcloze.grading.compiling import CompiledTest, Compiler
@@ -79,7 +79,7 @@ class Planner:
         return steps
 
     def _ordinary_steps(self, cell: RebuiltCell, *, relocate: bool) -> list[Step]:
-        has_effect = essence(cell.source) or self._reads_history or not self.native
+        has_effect = has_code(cell.source) or self._reads_history or not self.native
         if not cell.source.strip() or not has_effect:
             return []
         order: dict[str, Any] = {}

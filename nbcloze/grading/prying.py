@@ -4,7 +4,9 @@ import ast
 import re
 from collections.abc import Iterable
 
-from nbcloze.analysis.python import bound_by, parse, reads
+from nbcloze.analysis.names import read_names
+from nbcloze.analysis.scopes import names_in
+from nbcloze.analysis.syntax import top_level
 from nbcloze.master.model import Master, MasterCell
 from nbcloze.submission.rebuilding import RebuiltNotebook
 
@@ -17,19 +19,22 @@ def reads_all_variables(master: Master, work: RebuiltNotebook, test: MasterCell)
     prying = _prying(cell.source for cell in work.cells if cell.by_student and cell.kind == "code")
     if not prying or _prying(slot.solved for slot in master.answers if slot.kind == "code"):
         return False
-    used = set(reads(test.source))
+    used = set(read_names(test.source))
     for cell in reversed(work.cells):
-        for node in (parse(cell.source) or ast.Module([], [])).body if cell.by_student else ():
-            if bound_by(node) & used:
-                used |= reads(ast.unparse(node))
+        if not cell.by_student:
+            continue
+        for node in top_level(cell.source):
+            names = names_in([node])
+            if names.bound & used:
+                used |= names.read
     return bool(prying & used)
 
 
 def _prying(sources: Iterable[str]) -> set[str]:
     names = set[str]()
     for source in filter(_ALL_VARIABLES.search, sources):
-        for node in (parse(source) or ast.Module([], [])).body:
+        for node in top_level(source):
             functions = (each for each in ast.walk(node) if isinstance(each, _FUNCTIONS))
             if any(_ALL_VARIABLES.search(ast.unparse(each)) for each in functions):
-                names |= bound_by(node)
+                names |= names_in([node]).bound
     return names

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from nbcloze.analysis.python import binds, essence, reads
+from nbcloze.analysis.names import bound_names, read_names
+from nbcloze.analysis.tokens import has_code
 from nbcloze.grading.judging import Miss, Verdict
 from nbcloze.grading.junk import empty_blanks
 from nbcloze.master.model import Master, MasterCell, Question
@@ -48,9 +49,11 @@ def is_unattempted(question: Question, work: RebuiltNotebook) -> bool:
     if not all(is_untouched(work.source_of(slot), slot) for slot in question.answers):
         return False
     added = work.beside(question.answers[0], question.tests[0])
-    code = [cell.source for cell in added if cell.kind == "code" and essence(cell.source)]
+    code = [cell.source for cell in added if cell.kind == "code" and has_code(cell.source)]
     if _unfilled(question, work):
-        return not any(binds(each) & binds(s.solved) for each in code for s in question.answers)
+        return not any(
+            bound_names(each) & bound_names(s.solved) for each in code for s in question.answers
+        )
     return not code
 
 
@@ -65,11 +68,11 @@ def _has_no_blank_filled(question: Question, work: RebuiltNotebook) -> bool:
 
 
 def _unfilled(question: Question, work: RebuiltNotebook) -> list[Miss]:
-    tested = frozenset[str]().union(*(reads(test.source) for test in question.tests))
+    tested = frozenset[str]().union(*(read_names(test.source) for test in question.tests))
     misses = []
     for slot in (slot for slot in question.answers if slot not in work.never_had):
         # An earlier cell that the tests do not look at is practice.
-        if slot is question.answers[-1] or binds(slot.solved) & tested:
+        if slot is question.answers[-1] or bound_names(slot.solved) & tested:
             source = work.source_of(slot)
             for number in unfilled_lines(source, slot):
                 line = source.split("\n")[number - 1].strip()[:300]

@@ -6,7 +6,7 @@ The question's own answers stay as the student wrote them, so no version earns w
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from nbcloze.analysis.python import binds, free_names
+from nbcloze.analysis.names import bound_names, free_names
 from nbcloze.analysis.statements import Statement, statements
 from nbcloze.grading.own_code import masters_names, own_code
 from nbcloze.master.model import Master, MasterCell, Question, Role
@@ -105,11 +105,13 @@ class _Corrector:
         """An import or function may stand below the answer that uses it, and have run first."""
         at = next(at for at, c in enumerate(cells) if c.slot is self._question.answers[0])
         end = next(at for at, c in enumerate(cells) if c.slot is self._question.tests[0])
-        masters = {name for c in self._master.cells if c.kind == "code" for name in binds(c.solved)}
+        masters = {
+            name for c in self._master.cells if c.kind == "code" for name in bound_names(c.solved)
+        }
         missing, bound = set[str](), set[str]()
         for cell in (cell for cell in cells[:end] if cell.kind == "code"):
             missing |= free_names(cell.source) & wanted - bound
-            bound |= binds(cell.source)
+            bound |= bound_names(cell.source)
         later = [
             each
             for cell in self._work.cells
@@ -175,7 +177,7 @@ def _masters_version(cell: RebuiltCell) -> list[RebuiltCell]:
 
 
 def _is_overwritten(statement: Statement, masters: Sequence[RebuiltCell], wanted: set[str]) -> bool:
-    return any(statement.binds & wanted & binds(cell.source) for cell in masters)
+    return any(statement.binds & wanted & bound_names(cell.source) for cell in masters)
 
 
 def _as_cells(own: Sequence[Statement], beside: RebuiltCell) -> list[RebuiltCell]:

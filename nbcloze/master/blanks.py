@@ -7,7 +7,7 @@ from functools import cached_property
 
 from rapidfuzz.distance import OSA
 
-from nbcloze.analysis.python import without_comments
+from nbcloze.analysis.tokens import without_comments
 from nbcloze.master.delimiters import LineError, Region
 
 BLANK = "___"

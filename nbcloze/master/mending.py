@@ -7,7 +7,7 @@ secret is taken to be secret, unless students were given it.
 import re
 from collections.abc import Collection
 
-from nbcloze.analysis.python import without_comments
+from nbcloze.analysis.tokens import without_comments
 from nbcloze.master.delimiters import Delimiters, LineError, Region
 from nbcloze.master.model import Node, Role, check_cell, role_of
 

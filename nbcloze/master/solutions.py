@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import nbformat
 
+from nbcloze.analysis.prose import text_key
 from nbcloze.errors import UnreadableError
 from nbcloze.master.delimiters import Delimiters, LineError
 from nbcloze.master.model import Node, Role, role_of
@@ -44,8 +45,7 @@ class Solutions:
 
 def code_lines(text: str) -> set[str]:
     """Each line, without spacing, style of quotes or anything after a `#`."""
-    lines = (line.partition("#")[0].replace("'", '"') for line in text.splitlines())
-    return {"".join(line.split()) for line in lines} - {""}
+    return {text_key(line.partition("#")[0]) for line in text.splitlines()} - {""}
 
 
 def cells_in(content: bytes) -> list[Node]:

@@ -5,14 +5,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from nbcloze.analysis.python import (
-    STRING_OR_COMMENT,
-    bare_code,
-    parse,
-    replace_statements,
-    squeeze,
-    without_comments,
-)
+from nbcloze.analysis.prose import text_key
+from nbcloze.analysis.syntax import all_nodes, line_numbers, replace_statements
+from nbcloze.analysis.tokens import STRING_OR_COMMENT, without_comments, without_strings_or_comments
 from nbcloze.master.blanks import BLANK
 from nbcloze.master.model import MasterCell
 
@@ -64,10 +59,10 @@ def unfilled_lines(source: str, slot: MasterCell | None = None) -> tuple[int, ..
     given, innocent = set(_packed(released)), set(_packed(solved))
     throwaways = {
         node.lineno
-        for node in ast.walk(parse(source) or ast.Pass())
+        for node in all_nodes(source)
         if isinstance(node, ast.Name) and node.id == BLANK and isinstance(node.ctx, ast.Store)
     }
-    lines = zip(_packed(source), bare_code(source).split("\n"), strict=True)
+    lines = zip(_packed(source), without_strings_or_comments(source).split("\n"), strict=True)
     return tuple(
         number
         for number, (line, bare) in enumerate(lines, 1)
@@ -85,7 +80,7 @@ def disarm(source: str, slot: MasterCell | None = None) -> str:
 
     def replacement(statement: ast.stmt) -> str | None:
         inner = [node for node in ast.walk(statement) if isinstance(node, ast.stmt)][1:]
-        own = set(_lines(statement)).difference(*map(_lines, inner))
+        own = set(line_numbers(statement)).difference(*map(line_numbers, inner))
         own |= {statement.lineno}
         if left := sorted(own & numbers):
             return f"raise NotImplementedError('the blank on line {left[0]} is not filled in')"
@@ -94,12 +89,9 @@ def disarm(source: str, slot: MasterCell | None = None) -> str:
     return replace_statements(source, replacement)
 
 
-def _lines(statement: ast.stmt) -> range:
-    return range(statement.lineno, (statement.end_lineno or statement.lineno) + 1)
-
-
 def _packed(source: str) -> list[str]:
-    return [squeeze(line) for line in without_comments(source).split("\n")]
+    """Each line as the guard cell sees it, so that the two agree on what is unfilled."""
+    return [text_key(line) for line in without_comments(source).split("\n")]
 
 
 @lru_cache(maxsize=256)
@@ -109,6 +101,6 @@ def _quoted_blanks(released: str, solved: str) -> tuple[str, ...]:
     for string in re.finditer(STRING_OR_COMMENT, released):
         for blank in _ALONE.finditer(released, *string.span()) if string[1] else ():
             start = released.rfind("\n", 0, blank.start()) + 1
-            lead = re.findall(r"\w*\W{0,2}$", squeeze(released[start : string.start()]))[0]
-            found.append(lead + squeeze(released[max(start, string.start()) : blank.end() + 1]))
+            lead = re.findall(r"\w*\W{0,2}$", text_key(released[start : string.start()]))[0]
+            found.append(lead + text_key(released[max(start, string.start()) : blank.end() + 1]))
     return tuple(each for each in found if not any(each in line for line in _packed(solved)))

@@ -11,12 +11,13 @@ from mistune.plugins.table import table, table_in_list, table_in_quote
 from mistune.plugins.url import url
 
 from nbcloze import limits
+from nbcloze.files import encodable
 from nbcloze.render.brackets import TEXT_BRACKET, protect_text
 from nbcloze.render.highlight import render_code
 from nbcloze.render.images import attached, detach, embed
 from nbcloze.render.markup import sanitise
 from nbcloze.render.maths import FORMULA, formula_pattern, render_formula
-from nbcloze.render.text import encodable, plain
+from nbcloze.render.text import plain
 
 _PYTHON = re.compile(r"\s*(?:py|i?python3?)\b", re.IGNORECASE)
 _LONG_GAP = re.compile(r"([ \t]{200})[ \t]+")  # mistune is quadratic in a run of spaces

@@ -6,9 +6,10 @@ from functools import lru_cache
 import nh3
 
 from nbcloze import limits
+from nbcloze.files import encodable
 from nbcloze.render import highlight
 from nbcloze.render.images import detach, embed
-from nbcloze.render.text import encodable, plain
+from nbcloze.render.text import plain
 
 # HTML parsing is quadratic in nesting, in a tag's attributes and in unclosed formatting tags,
 # which are copied into every later paragraph. Past these limits the text is shown plain.

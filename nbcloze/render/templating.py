@@ -8,8 +8,8 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from nbcloze.files import encodable
 from nbcloze.render.model import Outcome
-from nbcloze.render.text import encodable
 
 
 def _number(value: float) -> str:

@@ -3,11 +3,7 @@
 from markupsafe import Markup
 
 from nbcloze import limits
-
-
-def encodable(text: str) -> str:
-    """Replace lone surrogates, which JSON allows and UTF-8 does not."""
-    return text.encode(errors="replace").decode()
+from nbcloze.files import encodable
 
 
 def shortened(text: str) -> str:

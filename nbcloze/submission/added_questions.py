@@ -1,6 +1,6 @@
 """Which points depend on cells that were added to the master after a student got their copy."""
 
-from nbcloze.analysis.python import binds, needs
+from nbcloze.analysis.names import bound_names, needed_names
 from nbcloze.master.model import Master, MasterCell, Role
 from nbcloze.submission.rebuilding import RebuiltNotebook
 
@@ -23,15 +23,17 @@ def _later_tests(work: RebuiltNotebook) -> dict[MasterCell, MasterCell]:
         if cell.kind != "code":
             continue
         if slot and slot.role is Role.ANSWER and slot in work.never_had:
-            origins |= dict.fromkeys(binds(slot.solved), slot)
+            origins |= dict.fromkeys(bound_names(slot.solved), slot)
             continue
         test = slot if slot and slot.role is Role.TEST else None
         source = test.source if test else cell.source
-        if needed := needs(source) & origins.keys():
+        if needed := needed_names(source) & origins.keys():
             origin = origins[min(needed)]
-            origins |= dict.fromkeys(binds(source), origin)
+            origins |= dict.fromkeys(bound_names(source), origin)
             if test:
                 causes[test] = origin
         else:
-            origins = {name: each for name, each in origins.items() if name not in binds(source)}
+            origins = {
+                name: each for name, each in origins.items() if name not in bound_names(source)
+            }
     return causes

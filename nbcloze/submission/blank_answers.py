@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from nbcloze.analysis.python import canonical, without_comments
+from nbcloze.analysis.equality import is_same_code
+from nbcloze.analysis.tokens import without_comments
 from nbcloze.master.blanks import Cloze, Gap, KnownAnswer, Line
 from nbcloze.master.model import Master, MasterCell
 from nbcloze.submission.rebuilding import RebuiltNotebook
@@ -65,7 +66,7 @@ def typed_in_blanks(master: Master, work: RebuiltNotebook) -> dict[str, str]:
 
 
 def recognise(gap: Gap, text: str) -> KnownAnswer | None:
-    return next((known for known in gap.known if canonical(known.text) == canonical(text)), None)
+    return next((known for known in gap.known if is_same_code(known.text, text)), None)
 
 
 def known_mistakes(cloze: Cloze, source: str) -> list[KnownAnswer]:
@@ -75,13 +76,9 @@ def known_mistakes(cloze: Cloze, source: str) -> list[KnownAnswer]:
         for gap in cloze.gaps
         if not gap.is_blank
         for known in gap.known
-        if _code(cloze.fill({gap: known.text})) == _code(source)
+        if is_same_code(cloze.fill({gap: known.text}), source)
     ]
     return [known for known in found if known and not known.right]
-
-
-def _code(source: str) -> str:
-    return canonical(without_comments(source))
 
 
 @lru_cache(maxsize=1024)

@@ -4,15 +4,20 @@ import ast
 import re
 from functools import lru_cache
 
-from nbcloze.analysis.python import STRING_OR_COMMENT, bound_by, parse, replace_statements
+from nbcloze.analysis.imports import imports_among
+from nbcloze.analysis.ipython import command_of
+from nbcloze.analysis.names import cell_names
+from nbcloze.analysis.syntax import all_nodes, replace_statements
+from nbcloze.analysis.tokens import STRING_OR_COMMENT
 from nbcloze.kernel.spec import HELPER
 
-_INSTALL = re.compile(
-    r"^([ \t]*)[%!]?[ \t]*(?:sudo +)?(?:(?:\S*python[\d.]*|\{sys\.executable\}) +-m +|uv +)?"
-    r"(?:pip3?|conda|mamba|apt|apt-get) +(?:-\S+ +)*(?:install|uninstall|update)\b(?:.*\\\n)*.*$"
-    r"|^([ \t]*)[%!]?cd +[\"']?(?:/content|/kaggle|/Users|/home|[A-Z]:)\b.*$",
-    re.MULTILINE,
+_SET_UP_COMMAND = re.compile(
+    r"(?:sudo +)?(?:(?:\S*python[\d.]*|\{sys\.executable\}) +-m +|uv +)?"
+    r"(?:pip3?|conda|mamba|apt|apt-get) +(?:-\S+ +)*(?:install|uninstall|update)\b"
+    r"|cd +[\"']?(?:/content|/kaggle|/Users|/home|[A-Z]:)\b"
 )
+_MAY_SET_UP = re.compile(r"install|update|cd ")
+_CONTINUED_LINE = re.compile(r"^([ \t]*)(?:.*\\\n)*.*", re.MULTILINE)
 _USES = re.compile(
     r"(?:google\.colab\.\w+|drive\.(?:mount|flush_and_unmount)|files\.(?:upload|download))\b"
 )
@@ -24,14 +29,13 @@ def without_colab(source: str) -> str:
     source = _without_installs(source)
     if not re.search(r"colab|drive\.|files\.", source):
         return source
-    nodes = list(ast.walk(parse(source) or ast.Pass()))
+    nodes = list(all_nodes(source))
     # `try: import google.colab` asks where it is running, and must hear the truth.
     probes = {line for node in nodes if isinstance(node, ast.Try) for line in node.body}
     imports = {node for node in nodes if _imports_colab(node)} - probes
-    imported = {name for node in imports for name in bound_by(node)}
-    own = {
-        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    }
+    imported = {each.name for each in imports_among(imports)}
+    names = cell_names(source)
+    own = names.variables | names.local
 
     def replacement(statement: ast.stmt) -> str | None:
         match statement:
@@ -55,22 +59,25 @@ def _uploaded(statement: ast.stmt) -> str:
 
 
 def _without_installs(source: str) -> str:
-    def skipped(line: re.Match[str]) -> str:
-        if any(string.start() < line.start() < string.end() for string in strings):
-            return line[0]
-        return f"{line[1] or line[2] or ''}pass" + "\n" * line[0].count("\n")
-
+    """IPython also runs such a command without its `!` or `%`, if it is alone in its cell."""
+    if not _MAY_SET_UP.search(source):
+        return source
     strings = [each for each in re.finditer(STRING_OR_COMMENT, source) if "\n" in each[0]]
-    return _INSTALL.sub(skipped, source)
+
+    def skipped(line: re.Match[str]) -> str:
+        if not _MAY_SET_UP.search(line[0]):
+            return line[0]
+        is_quoted = any(string.start() < line.start() < string.end() for string in strings)
+        if is_quoted or not _SET_UP_COMMAND.match(command_of(line[0])):
+            return line[0]
+        return f"{line[1]}pass" + "\n" * line[0].count("\n")
+
+    return _CONTINUED_LINE.sub(skipped, source)
 
 
 def _imports_colab(node: ast.AST) -> bool:
-    match node:
-        case ast.ImportFrom(module=str(module), names=names):
-            return any(f"{module}.{alias.name}".startswith("google.colab") for alias in names)
-        case ast.Import(names=names):
-            return all(alias.name.startswith("google.colab") for alias in names)
-    return False
+    from_colab = [each.path.startswith("google.colab") for each in imports_among([node])]
+    return all(from_colab) if isinstance(node, ast.Import) else any(from_colab)
 
 
 def _dotted(call: ast.Call) -> str:

@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 from rapidfuzz import fuzz
 
 from nbcloze import limits
-from nbcloze.analysis.python import effect, squeeze
+from nbcloze.analysis.equality import cell_key, code_key
+from nbcloze.analysis.prose import text_key
 from nbcloze.execution.interface import File
 from nbcloze.holds import Cause, Hold
 from nbcloze.master.model import Master
@@ -111,10 +112,10 @@ def _may_be(master: Master, name: str) -> bool:
 
 
 def _likeliest(masters: Sequence[Master], name: str, notebook: ParsedNotebook) -> Master:
-    texts = {squeeze(cell.source) for cell in notebook.cells}
+    texts = {text_key(cell.source) for cell in notebook.cells}
 
     def evidence(master: Master) -> tuple[float, float]:
-        shared = sum(squeeze(cell.released) in texts for cell in master.cells)
+        shared = sum(text_key(cell.released) in texts for cell in master.cells)
         return shared / len(master.cells), fuzz.ratio(master.name, PurePosixPath(name).stem)
 
     return max(masters, key=evidence)
@@ -126,12 +127,12 @@ def _candidate(
     work = rebuild(master, notebook)
     sources = {slot: work.source_of(slot) for slot in master.answers}
     answers = {
-        (slot.index, squeeze(text) if slot.is_manual else effect(text))
+        (slot.index, cell_key(text, slot.kind) if slot.is_manual else code_key(text))
         for slot, text in sources.items()
         if not is_untouched(text, slot)
     }
     own = [c for c in work.cells if c.by_student and c.slot not in sources and c.source.strip()]
-    answers |= {(-1, squeeze(cell.source)) for cell in own}
+    answers |= {(-1, cell_key(cell.source, cell.kind)) for cell in own}
     finished = sum(not is_unfinished(text, slot) for slot, text in sources.items())
     return _Candidate(name, work, frozenset(answers), finished, is_loose)
 

@@ -7,7 +7,10 @@ of an answer, similar text, and position. What remains is the student's own.
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from nbcloze.analysis.python import binds, effect, essence, squeeze
+from nbcloze.analysis.equality import code_key
+from nbcloze.analysis.names import bound_names
+from nbcloze.analysis.prose import text_key
+from nbcloze.analysis.tokens import has_code, token_text
 from nbcloze.master.blanks import BLANK
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role, cell_digest
 from nbcloze.submission.pairing import Matching, Pairing, longest_run, question_cells
@@ -65,17 +68,20 @@ class _Matcher(Pairing):
                     self.result.outdated.add(at)
 
     def by_same_text(self) -> None:
-        by_text = defaultdict(list)
+        by_text, by_code = defaultdict(list), defaultdict(list)
         for slot in self.master.cells:
-            by_text[squeeze(slot.released)].append(slot)
-            if slot.kind == "code" and essence(slot.released) != squeeze(slot.released):
-                by_text[essence(slot.released)].append(slot)
+            by_text[text_key(slot.released)].append(slot)
+            if slot.kind == "code":
+                by_code[code_key(slot.released)].append(slot)
+                if token_text(slot.released) != text_key(slot.released):  # it may lose its comments
+                    by_text[token_text(slot.released)].append(slot)
         by_text.pop("", None)
-        prompts = {s: squeeze(s.released) for s in self.master.cells if s.role is Role.FREE}
+        by_code.pop("", None)
+        prompts = {s: text_key(s.released) for s in self.master.cells if s.role is Role.FREE}
         taken, previous = set(self.claims.values()), -1
         for at, text in enumerate(self.texts):
             if at not in self.claims:
-                slots = by_text.get(text) or by_text.get(essence(self.codes[at]))
+                slots = by_text.get(text) or by_code.get(code_key(self.codes[at]))
                 # A scratch cell still starts with its prompt, whatever has been tried out below.
                 slots = slots or [
                     slot
@@ -118,7 +124,7 @@ class _Matcher(Pairing):
         candidates: dict[MasterCell, dict[int, float]] = defaultdict(dict)
         for at in sorted(self.result.added) if any(map(self.is_open, self.code_slots)) else ():
             looks = {slot: self.fit(at, slot) for slot in self.code_slots}
-            if essence(self.codes[at]) and not self.looks_given(at, max(looks.values())):
+            if has_code(self.codes[at]) and not self.looks_given(at, max(looks.values())):
                 scores = {s: look + _IN_PLACE * self.in_place(at, s) for s, look in looks.items()}
                 for slot, score in scores.items():
                     if score > max(scores.values()) - _TIE and self.may_take(at, slot):
@@ -139,7 +145,7 @@ class _Matcher(Pairing):
         """Given cells that were edited and lost their metadata."""
         for slot in self.master.cells:
             if slot.role is not Role.ANSWER and slot not in self.result.owner:
-                text = squeeze(slot.released)
+                text = text_key(slot.released)
                 options = [(similarity(self.text(at), text), at) for at in self.result.added]
                 score, at = max(options, default=(0, 0))
                 if score >= _EDITED[slot.role] and not self.may_be_an_answer(at):
@@ -192,16 +198,18 @@ class _Matcher(Pairing):
 
     def drop_repeats(self) -> None:
         """Code that ran a second time could undo, or redo, what comes between."""
+        if not self.result.added:
+            return
         kept = [self.cells[at].source for at in self.result.owner.values()]
         texts = {source.strip() for source in kept}
-        effects = {effect(self.codes[at]) for at in self.result.owner.values()}
-        given = {essence(cell.released) for cell in self.master.cells if cell.kind == "code"}
+        known = {code_key(self.codes[at]) for at in self.result.owner.values()}
+        known |= {code_key(cell.released) for cell in self.master.cells if cell.kind == "code"}
         for at in sorted(self.result.added):
             cell = self.cells[at]
-            code = essence(cell.source) if cell.kind == "code" else ""
+            code = code_key(cell.source) if cell.kind == "code" else ""
             if self.text(at) and cell.source.strip() in texts and not cell.attachments:
                 self.result.copies.add(at)
-            elif code and (code in given or effect(cell.source) in effects):
+            elif code and code in known:
                 self.result.echoes.add(at)
         self.result.added -= self.result.copies
 
@@ -243,7 +251,7 @@ class _Matcher(Pairing):
         known = {
             slot
             for slot, at in given.items()
-            if similarity(self.text(at), squeeze(slot.released)) > _RECOGNISED
+            if similarity(self.text(at), text_key(slot.released)) > _RECOGNISED
         }
         own = self.result.added - self.result.echoes
         strange = len(given) - len(known) + sum(bool(self.text(at)) for at in own)
@@ -269,14 +277,14 @@ class _Matcher(Pairing):
         """The prompts and visible tests by which this assignment can be told from another."""
         uses = Counter(self.given_texts)
         cells = {c for slot in self.master.answers for c in question_cells(self.master, slot)}
-        cells = {cell for cell in cells if cell.kind != "code" or essence(cell.released)}
-        cells = {cell for cell in cells if uses[squeeze(cell.released)] == 1}
+        cells = {cell for cell in cells if cell.kind != "code" or has_code(cell.released)}
+        cells = {cell for cell in cells if uses[text_key(cell.released)] == 1}
         # A short line, such as a title or "Your answer:", could be in any assignment.
-        return {c for c in cells if c.kind == "code" or len(squeeze(c.released)) >= _DISTINCTIVE}
+        return {c for c in cells if c.kind == "code" or len(text_key(c.released)) >= _DISTINCTIVE}
 
     def doubt_versions(self, slot: MasterCell, places: Sequence[int]) -> None:
         """In the answer's own place, versions run in the student's order. Elsewhere, who knows."""
-        differ = len({effect(self.codes[at]) for at in places}) > 1
+        differ = len({code_key(self.codes[at]) for at in places}) > 1
         if differ and not any(self.in_place(at, slot) for at in places):
             self.result.doubts.append(f"two different cells could be the answer for {slot.name}")
 
@@ -302,7 +310,7 @@ class _Matcher(Pairing):
 
     def is_plausible(self, at: int, slot: MasterCell) -> bool:
         """Any two short lines are somewhat alike, so text alone must be closer."""
-        defines = binds(self.codes[at]) & binds(slot.solved)
+        defines = bound_names(self.codes[at]) & bound_names(slot.solved)
         return self.fit(at, slot) >= (_PLAUSIBLE if defines else _PLAUSIBLE_TEXT)
 
     def answers_another(self, at: int, slot: MasterCell) -> bool:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection
+from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO
 
 from nbcloze import limits
-from nbcloze.analysis.python import binds
+from nbcloze.analysis.imports import find_imports
+from nbcloze.analysis.names import bound_names
 from nbcloze.errors import UnreadableError
 from nbcloze.holds import Cause, Hold
 from nbcloze.limits import MEGABYTE
@@ -33,13 +35,9 @@ class OtherFiles:
         """`graded` names the student's notebooks that are graded, for any master."""
         self._contents, self._graded, self._master = contents, graded, master
         cells = [cell for name in graded for cell in contents.notebooks[name].cells]
-        self._code = "\n".join(cell.source for cell in cells if cell.kind == "code")
-        self._known_lines = {line for cell in cells for line in _lines(cell.source)}
-        self._imported = {
-            word
-            for line in re.findall(r"(?m)^.*(?:\bimport\b|%run\b).*", self._code)
-            for word in re.findall(r"\w+", line)
-        }
+        self._sources = [cell.source for cell in cells if cell.kind == "code"]
+        self._code = "\n".join(self._sources)
+        self._known_lines = {line for cell in cells for line in _script_lines(cell.source)}
         self._given = {PurePosixPath(name).name for name in contents.submission.assignment.files}
         untouched = [slot for slot in master.answers if is_untouched(work.source_of(slot), slot)]
         self._is_starter = bool(untouched) and untouched == master.answers
@@ -60,6 +58,15 @@ class OtherFiles:
             except UnreadableError:
                 return _unopened(name)
         return None
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        """The words in the names of the modules that the student's code imports or runs."""
+        # Line by line too, for cells that are broken or under a cell magic.
+        lines = [line.strip() for line in self._code.split("\n")]
+        names = [each.path for code in self._sources + lines for each in find_imports(code)]
+        names += [line for line in lines if "%run" in line]
+        return set(re.findall(r"\w+", " ".join(names)))
 
     def _is_data(self, name: str) -> bool:
         """Whether it came with the assignment, is clutter, or is used by the student's code."""
@@ -86,7 +93,7 @@ class OtherFiles:
 
     def _has_other_answers(self, name: str, code: str) -> bool:
         """Whether it defines what an answer should, and is more than an export of the notebook."""
-        if not _lines(code) - self._known_lines:
+        if not _script_lines(code) - self._known_lines:
             return False
         if self._is_starter:
             return True
@@ -95,14 +102,14 @@ class OtherFiles:
         if not self._master.is_python:
             return not _DOCUMENT.search(name)
         answers = (slot.solved for slot in self._master.answers if slot.kind == "code")
-        return any(binds(answer) & _defined_in(code) for answer in answers)
+        return any(bound_names(answer) & _defined_in(code) for answer in answers)
 
 
 def _unopened(name: str) -> Hold:
     return Hold(Cause.UNREADABLE, f"{name} cannot be opened, and may hold the real work")
 
 
-def _lines(code: str) -> set[str]:
+def _script_lines(code: str) -> set[str]:
     """Without what an export makes of Markdown and of magics."""
     return {line for line in code_lines(_LONG_STRING.sub("", code)) if "get_ipython()" not in line}
 

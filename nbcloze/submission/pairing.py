@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from nbcloze.analysis.python import essence, squeeze
+from nbcloze.analysis.equality import cell_key, is_same_cell
+from nbcloze.analysis.prose import text_key
+from nbcloze.analysis.tokens import has_code
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role, cell_digest
 from nbcloze.submission.parsing import ParsedNotebook
 from nbcloze.submission.similarity import (
@@ -43,8 +45,8 @@ class Pairing:
         is_ours = self.manifest or any(GUARD_ID in cell.ids for cell in self.cells)
         self.result.by_nbgrader = not is_ours and any(cell.grade_id for cell in self.cells)
         self.code_slots = [slot for slot in master.answers if slot.kind == "code"]
-        self.given_texts = [squeeze(c.released) for c in master.cells if c.role is not Role.ANSWER]
-        self.texts = [squeeze(cell.source) for cell in self.cells]
+        self.given_texts = [text_key(c.released) for c in master.cells if c.role is not Role.ANSWER]
+        self.texts = [text_key(cell.source) for cell in self.cells]
         self.codes = [as_code(cell) for cell in self.cells]
         self.claims: dict[int, MasterCell] = {}
         self.old_prose: set[int] = set()  # of an earlier release, and no longer in the master
@@ -53,15 +55,16 @@ class Pairing:
 
     def strays(self, slot: MasterCell) -> Iterator[int]:
         """Added cells of the kind that could answer `slot`."""
-        kept = {self.text(at) for at in self.result.owner.values()}
+        kept = {cell_key(self.source(at), slot.kind) for at in self.result.owner.values()}
         for at in sorted(self.result.added - self.result.echoes - self.old_prose):
             cell = self.cells[at]
-            is_code = bool(essence(self.codes[at])) and (cell.kind == "code" or not is_prose(cell))
+            is_code = has_code(self.codes[at]) and (cell.kind == "code" or not is_prose(cell))
             # Two questions can be given the same words, such as "Yes".
             fills_gap = slot not in self.result.owner and self.in_place(at, slot)
-            is_new = self.text(at) not in kept or (slot.kind != "code" and fills_gap)
+            key = cell_key(cell.source, slot.kind)
+            is_new = key not in kept or (slot.kind != "code" and fills_gap)
             if is_new and (is_code if slot.kind == "code" else is_prose(cell)):
-                kept.add(self.text(at))
+                kept.add(key)
                 yield at
 
     def in_place(self, at: int, slot: MasterCell) -> bool:
@@ -87,7 +90,7 @@ class Pairing:
         return [slot for slot in self.master.answers if slot.kind != "code" and self.is_open(slot)]
 
     def is_as_released(self, at: int, slot: MasterCell) -> bool:
-        return at in self.result.outdated or self.text(at) == squeeze(slot.released)
+        return at in self.result.outdated or is_same_cell(self.source(at), slot.released, slot.kind)
 
     def is_stamped(self, at: int) -> bool:
         """Whether the cell is as it was in the student's own release, whichever that was."""
@@ -116,7 +119,7 @@ class Pairing:
 
     def find_anchors(self) -> None:
         # One bare stub is like another, so it says nothing about where we are.
-        uses = Counter(squeeze(slot.released) for slot in self.master.answers)
+        uses = Counter(text_key(slot.released) for slot in self.master.answers)
         owners = {
             at: slot
             for slot, at in self.result.owner.items()

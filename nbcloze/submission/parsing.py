@@ -10,6 +10,7 @@ from nbgrader.utils import compute_checksum
 
 from nbcloze import limits
 from nbcloze.errors import UnreadableError
+from nbcloze.files import encodable
 from nbcloze.limits import MEGABYTE
 from nbcloze.master.notebook_file import read_json
 
@@ -112,4 +113,4 @@ def _mapping(data: Any, *keys: str) -> dict[str, Any]:
 def _text(value: object) -> str:
     lines = value if isinstance(value, list) else [value]
     text = "".join(line for line in lines if isinstance(line, str))
-    return text.replace("\r\n", "\n").encode(errors="replace").decode()
+    return encodable(text.replace("\r\n", "\n"))

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from nbcloze.analysis.python import binds, needs
+from nbcloze.analysis.names import bound_names, needed_names
 from nbcloze.master.model import Master, MasterCell, Role
 from nbcloze.submission.pairing import Matching
 from nbcloze.submission.parsing import ParsedNotebook
@@ -38,16 +38,21 @@ def place(master: Master, notebook: ParsedNotebook, matching: Matching) -> Placi
         source = _code_of(slot, notebook, matching)
         below = [at for at in code if (above := home[at]) and above.index >= slot.index]
         for at in sorted(code.keys() - below):
-            placing.doubts += _contested(binds(code[at]) & defined, home[at], master, matching)
-            defined |= binds(code.pop(at))
-        needed = needs(source) - defined if slot.role is Role.ANSWER else frozenset()
+            placing.doubts += _contested(
+                bound_names(code[at]) & defined, home[at], master, matching
+            )
+            defined |= bound_names(code.pop(at))
+        needed = needed_names(source) - defined if slot.role is Role.ANSWER else frozenset()
         for at in _nearest_first(below, matching.owner.get(slot, 0)) if needed else ():
-            if binds(code[at]) & needed and not needs(code[at]) & binds(source) - defined:
-                needed = (needed - binds(code[at])) | (needs(code[at]) - defined)
-                defined |= binds(code.pop(at))
+            if (
+                bound_names(code[at]) & needed
+                and not needed_names(code[at]) & bound_names(source) - defined
+            ):
+                needed = (needed - bound_names(code[at])) | (needed_names(code[at]) - defined)
+                defined |= bound_names(code.pop(at))
                 placing.before[slot] = sorted([at, *placing.before[slot]])
                 del home[at]
-        defined |= binds(source)
+        defined |= bound_names(source)
         if (
             slot.role is Role.ANSWER
             and slot in matching.owner
@@ -55,7 +60,7 @@ def place(master: Master, notebook: ParsedNotebook, matching: Matching) -> Placi
         ):
             # The rest of an answer that was split in two comes along with its first half.
             rest = matching.owner[slot] + 1
-            if rest in code and binds(code[rest]) & binds(slot.solved) - defined:
+            if rest in code and bound_names(code[rest]) & bound_names(slot.solved) - defined:
                 home[rest] = slot
     for at, above in home.items():
         placing.after[above].append(at)
@@ -85,5 +90,5 @@ def _contested(
         if slot in anchored:
             return
         if slot.kind == "code" and slot.role in (Role.TEST, Role.GIVEN):
-            for name in sorted(changed & needs(slot.source))[:1]:
+            for name in sorted(changed & needed_names(slot.source))[:1]:
                 yield f"an added cell changes {name}, and may belong above or below {slot.name}"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nbcloze.analysis.python import canonical, effect
+from nbcloze.analysis.equality import code_key, is_same_code
 from nbcloze.analysis.statements import Statement, statements
 from nbcloze.master.model import Master, MasterCell, Role
 from nbcloze.submission.pairing import Matching
@@ -23,19 +23,19 @@ def split_additions(master: Master, notebook: ParsedNotebook, matching: Matching
     for at, cell in enumerate(notebook.cells):
         slot = hosts.get(at)
         is_code = slot and slot.kind == cell.kind == "code" and master.is_python
-        is_edited = slot and is_code and effect(cell.source) != effect(slot.released)
+        is_edited = slot and is_code and not is_same_code(cell.source, slot.released)
         cells += _split(cell, slot) if slot and is_edited else [cell]
     return replace(notebook, cells=tuple(cells))
 
 
 def _split(cell: SubmittedCell, slot: MasterCell) -> list[SubmittedCell]:
-    given = {canonical(each.source): each for each in statements(slot.released)}
+    given = {code_key(each.source): each for each in statements(slot.released)}
     theirs = statements(cell.source)
-    present = {canonical(each.source) for each in theirs}
+    present = {code_key(each.source) for each in theirs}
     gone = [statement for code, statement in given.items() if code not in present]
     above, kept, below = [], list[Statement](), []
     for statement in theirs:
-        if canonical(statement.source) in given or _is_version(statement, gone):
+        if code_key(statement.source) in given or _is_version(statement, gone):
             kept.append(statement)
         elif kept or not given:
             below.append(statement)

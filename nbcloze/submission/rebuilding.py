@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import dropwhile, takewhile
 from typing import Any
 
-from nbcloze.analysis.python import effect, squeeze
+from nbcloze.analysis.equality import code_key, is_same_cell, is_same_code
 from nbcloze.holds import Cause, Hold
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
 from nbcloze.submission.matching import match
@@ -137,12 +137,12 @@ def _laid_out(
 def _with_repeats(
     master: Master, notebook: ParsedNotebook, matching: Matching
 ) -> list[RebuiltCell]:
-    unwanted = {effect(slot.released) for slot in (*master.answers, *master.tests)} | {""}
+    unwanted = {code_key(slot.released) for slot in (*master.answers, *master.tests)} | {""}
     repeats = {
         at
         for at in matching.copies | matching.echoes
         if notebook.cells[at].kind == "code"
-        if effect(notebook.cells[at].source) not in unwanted
+        if code_key(notebook.cells[at].source) not in unwanted
     }
     if not repeats:
         return []
@@ -176,8 +176,8 @@ def _fill(slot: MasterCell, notebook: ParsedNotebook, matching: Matching) -> lis
         source = as_code(cell) if slot.kind == "code" else cell.source
         found = slot in matching.found
         return [replace(_own(cell, slot.part, slot), kind=slot.kind, source=source, found=found)]
-    is_same = squeeze(cell.source) == squeeze(slot.released)
-    if slot.role is Role.FREE and not (is_same and effect(cell.source) == effect(slot.released)):
+    is_same = is_same_cell(cell.source, slot.released, slot.kind)
+    if slot.role is Role.FREE and not (is_same and is_same_code(cell.source, slot.released)):
         return [_own(cell, slot.part, slot)]
     if is_same:
         skipped = cell.skipped and slot.role is Role.FREE
@@ -219,7 +219,8 @@ def _problem(slot: MasterCell, notebook: ParsedNotebook, matching: Matching) -> 
         return None
     if slot.role is Role.ANSWER and cell.kind != slot.kind:
         return f"Changed back to a {slot.kind} cell"
-    if slot.role in (Role.GIVEN, Role.TEST) and squeeze(cell.source) != squeeze(slot.released):
+    is_read_only = slot.role in (Role.GIVEN, Role.TEST)
+    if is_read_only and not is_same_cell(cell.source, slot.released, slot.kind):
         return "Read-only but changed, and restored"
     if cell.was_added_to:
         return "Read-only but added to, and restored; the additions ran on their own"

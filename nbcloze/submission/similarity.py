@@ -5,7 +5,11 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz
 
-from nbcloze.analysis.python import binds, essence, parse, reads, squeeze
+from nbcloze.analysis.equality import is_same_cell, is_same_code
+from nbcloze.analysis.names import bound_names, read_names
+from nbcloze.analysis.prose import text_key
+from nbcloze.analysis.syntax import parse
+from nbcloze.analysis.tokens import has_code, token_text
 from nbcloze.master.model import Master, MasterCell
 from nbcloze.master.unfilled_blanks import unfilled_lines
 from nbcloze.submission.parsing import SubmittedCell
@@ -25,15 +29,15 @@ def as_code(cell: SubmittedCell) -> str:
 def is_prose(cell: SubmittedCell) -> bool:
     code = as_code(cell)
     if cell.kind == "code":
-        return bool(code.strip()) and (not essence(code) or not parse(code))
-    return bool(code.strip()) and not binds(code)
+        return bool(code.strip()) and (not has_code(code) or not parse(code))
+    return bool(code.strip()) and not bound_names(code)
 
 
 def is_untouched(source: str, slot: MasterCell) -> bool:
     """Whether an answer holds nothing of the student's."""
     if slot.kind == "code" and not slot.is_manual:
-        return essence(source) in ("", essence(slot.released))
-    return squeeze(source) in ("", squeeze(slot.released))
+        return not has_code(source) or is_same_code(source, slot.released)
+    return not source.strip() or is_same_cell(source, slot.released, slot.kind)
 
 
 def is_unfinished(source: str, slot: MasterCell) -> bool:
@@ -44,17 +48,17 @@ def is_unfinished(source: str, slot: MasterCell) -> bool:
 def fit(code: str, slot: MasterCell, master: Master) -> float:
     """Evidence that this is the code for `slot`: up to 1 each for its text and for the names
     that it defines, and a half for the slot's own comments. A total of 1 is convincing."""
-    text = max(similarity(essence(code), essence(each)) for each in _models(slot))
+    text = max(similarity(token_text(code), token_text(each)) for each in _models(slot))
     names = wanted_names(slot, master)
-    defined = len(binds(code) & names) / len(names) if names else float(text > 0.9)
+    defined = len(bound_names(code) & names) / len(names) if names else float(text > 0.9)
     commented = any(comment in code for comment in _own_comments(slot, master))
     return text + defined + commented / 2
 
 
 def additions(cell: SubmittedCell, slot: MasterCell) -> str:
     """The lines that the student wrote into a cell of the master."""
-    given = {squeeze(line) for line in slot.released.split("\n")}
-    return "\n".join(line for line in as_code(cell).split("\n") if squeeze(line) not in given)
+    given = {text_key(line) for line in slot.released.split("\n")}
+    return "\n".join(line for line in as_code(cell).split("\n") if text_key(line) not in given)
 
 
 def _models(slot: MasterCell) -> list[str]:
@@ -66,8 +70,8 @@ def _models(slot: MasterCell) -> list[str]:
 def wanted_names(slot: MasterCell, master: Master) -> frozenset[str]:
     """What the answer defines for the cells below it."""
     later = [cell.source for cell in master.cells[slot.index + 1 :] if cell.kind == "code"]
-    defined = binds(slot.solved)
-    return defined & frozenset().union(*map(reads, later)) or defined
+    defined = bound_names(slot.solved)
+    return defined & frozenset().union(*map(read_names, later)) or defined
 
 
 @lru_cache(maxsize=1024)

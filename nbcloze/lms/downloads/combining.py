@@ -12,7 +12,7 @@ from zipfile import ZipFile
 from rapidfuzz import fuzz
 
 from nbcloze import limits
-from nbcloze.analysis.python import squeeze
+from nbcloze.analysis.prose import text_key
 from nbcloze.course.assignment import Assignment
 from nbcloze.errors import UnreadableError
 from nbcloze.lms.downloads.attempts import Attempt
@@ -117,5 +117,5 @@ def _top(name: str) -> str:
 
 def _cells(notebook: bytes) -> set[str]:
     with suppress(UnreadableError):
-        return {squeeze(cell.source) for cell in parse_notebook(notebook).cells}
+        return {text_key(cell.source) for cell in parse_notebook(notebook).cells}
     return set()
