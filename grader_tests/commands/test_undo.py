@@ -18,14 +18,14 @@ from grader_tests.lms.downloads import (
 )
 from nbcloze.commands.undo_collect import undo_collect
 from nbcloze.errors import NbclozeError
-from nbcloze.lms.storage.journal import read_records
+from nbcloze.gradebook.snapshots import read_snapshot
 
 LOGINS = ["abe", "ann", "bea"]
 
 
 def state(small):
     with small.assignment().course.gradebook.transaction() as session:
-        return read_records(session, "hw"), files_under(small.root / "submitted")
+        return read_snapshot(session, "hw"), files_under(small.root / "submitted")
 
 
 def test_a_wrong_download_is_taken_out_after_grading(small):

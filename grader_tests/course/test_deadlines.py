@@ -10,7 +10,8 @@ from traitlets.config import Config
 from nbcloze.commands.extend import extend
 from nbcloze.course.deadlines import Calendar
 from nbcloze.errors import NbclozeError
-from nbcloze.gradebook.database import write_facts
+from nbcloze.gradebook.lms_records import ReceiptRow, write_receipts
+from nbcloze.gradebook.tables import RESULT, delete_student
 
 POLICY = """
     c.Deadlines.timezone = "Europe/Paris"
@@ -155,7 +156,7 @@ def test_an_extension_needs_a_deadline_to_extend(small):
 def test_lateness_of_unknown_length_is_told_and_not_guessed(small):
     small.configure(POLICY)
     with small.assignment().course.gradebook.transaction() as session:
-        write_facts(session, "receipt", "hw", {"late": {"late": True}})
+        write_receipts(session, "hw", {"late": ReceiptRow(late=True)})
     status = late_student(small, timestamp="")
     assert status.score == 5
     assert "the LMS says late" in status.attention[0]
@@ -203,7 +204,7 @@ def test_an_extension_from_nbgrader_outlasts_a_time_with_no_deadline(small):
 def test_a_penalty_from_before_moving_in_stands_until_an_extension_or_new_work(small):
     late_student(small)
     with small.assignment().course.gradebook.transaction() as session:
-        write_facts(session, "result", "hw", {"late": None})  # as nbgrader alone leaves it
+        delete_student(session, RESULT, "hw", "late")  # as nbgrader alone leaves it
     with small.gradebook() as book:
         book.update_or_create_assignment("hw", duedate="2027-03-27 12:00:00 UTC")
         book.find_submission_notebook("hw", "hw", "late").late_submission_penalty = 2

@@ -30,24 +30,24 @@ def query(path, statement):
 
 def test_our_gradebook_is_laid_out_and_stamped_as_nbgraders_and_upgrades(tmp_path):
     ours, theirs = tmp_path / "ours.db", tmp_path / "theirs.db"
-    Gradebook(f"sqlite:///{ours}", "").close()
+    Gradebook(f"sqlite:///{ours}", "", tmp_path.joinpath).close()
     api.Gradebook(f"sqlite:///{theirs}").close()
     stamp = "SELECT * FROM alembic_version"
     tables = (
         "SELECT name, sql FROM sqlite_master "
-        "WHERE tbl_name NOT IN ('nbcloze_fact', 'alembic_version')"
+        "WHERE tbl_name NOT LIKE 'nbcloze%' AND tbl_name != 'alembic_version'"
     )
     assert query(ours, stamp) == query(theirs, stamp) != []
     dbutil.upgrade(f"sqlite:///{ours}")  # all that `nbgrader db upgrade` does, after a backup
     assert query(ours, stamp) == query(theirs, stamp)
     assert query(ours, tables) == query(theirs, tables)
-    assert query(ours, "SELECT * FROM nbcloze_fact") == []
+    assert query(ours, "SELECT * FROM nbcloze_format") == [(2,)]
 
 
 def test_several_commands_can_make_the_gradebook_at_once(tmp_path):
     url = f"sqlite:///{tmp_path / 'gradebook.db'}"
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: Gradebook(url, "ml101").close(), range(4)))
+        list(pool.map(lambda _: Gradebook(url, "ml101", tmp_path.joinpath).close(), range(4)))
     assert query(tmp_path / "gradebook.db", "SELECT id FROM course") == [("ml101",)]
 
 
@@ -104,4 +104,4 @@ def test_relative_paths_in_the_settings_start_at_the_course(small, monkeypatch):
 def test_the_settings_in_a_root_that_lies_elsewhere_are_read_too(small, tmp_path):
     small.configure("c.Execute.timeout = 7")
     (tmp_path / "nbgrader_config.py").write_text(f"c.CourseDirectory.root = {str(small.root)!r}")
-    assert Course.open(tmp_path).engine.limits.cell_seconds == 7
+    assert Course.open(tmp_path).executor_settings.limits.cell_seconds == 7

@@ -9,6 +9,7 @@ from nbcloze.course.folder import Course
 from nbcloze.course.output_paths import folder_patterns, matches
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.groups import read_groups, write_groups
+from nbcloze.gradebook.lms_records import read_teams, write_receipts
 from nbcloze.gradebook.students import read_marked
 from nbcloze.lms.downloads.files import Download, open_download
 from nbcloze.lms.downloads.labels import Context
@@ -17,7 +18,7 @@ from nbcloze.lms.downloads.sorting import Left, Sorted, sort_download
 from nbcloze.lms.enrolment import check_worksheet, remember_roster
 from nbcloze.lms.identities import Matches, Register
 from nbcloze.lms.people import Lms
-from nbcloze.lms.receipts import Receipt, read_receipts, write_receipts
+from nbcloze.lms.receipts import Receipt, read_receipts
 from nbcloze.lms.rosters import Roster, read_roster
 from nbcloze.lms.storage.journal import Journal
 from nbcloze.lms.storage.moving import (
@@ -31,10 +32,9 @@ from nbcloze.lms.storage.sharing import Sharing, share
 from nbcloze.lms.storage.storing import Change, store, stored_work
 from nbcloze.lms.teams import (
     members_of,
-    read_teams,
+    replace_teams,
     sort_senders,
     spellings_of,
-    write_teams,
 )
 from nbcloze.progress import SILENT, Progress
 
@@ -141,7 +141,7 @@ class _Collector:
         # Who is who is stored first, so that a run that is killed gives the same ids again.
         with journal.transaction() as session:
             self._register.save(session)
-            write_teams(session, name, self._teams)
+            replace_teams(session, name, self._teams)
             if self._roster:
                 remember_roster(session, name, self._roster)
         result.notes += self._move_to_owners(work)

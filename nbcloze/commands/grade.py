@@ -17,6 +17,8 @@ from nbcloze.course.status import State, StudentStatus, group_statuses, store_la
 from nbcloze.errors import NbclozeError, UnreadableError
 from nbcloze.execution.interface import Executor
 from nbcloze.files import copy_into, replacing
+from nbcloze.gradebook.accepted_holds import read_accepted
+from nbcloze.gradebook.lateness import write_old_penalties
 from nbcloze.gradebook.marks import Place, is_same_work
 from nbcloze.gradebook.results import write_result
 from nbcloze.gradebook.structure import Structure
@@ -78,10 +80,10 @@ def prepare(assignment: Assignment, progress: Progress) -> Structure:
 def store(graded: GradedSubmission, before: StudentStatus, structure: Structure) -> StudentStatus:
     """The folder first, then one transaction. Until both are there, the work is out of date."""
     assignment, student = before.assignment, before.student.id
-    result = graded.result.keeping_decisions(before.result)
+    result = graded.result
     at = _as_nbgrader_reads(graded.submission.timestamp)
-    if before.marks and before.marks.timestamp == at:
-        result = replace(result, old_penalties=before.old_penalties)
+    is_same_attempt = before.marks and before.marks.timestamp == at
+    penalties = before.old_penalties if is_same_attempt else {}
     folder = assignment.folder("autograded", student)
     earlier = _earlier_work(before, folder)
     changed = {
@@ -97,7 +99,16 @@ def store(graded: GradedSubmission, before: StudentStatus, structure: Structure)
             assignment.keep_attempt("autograded", student)
     with assignment.course.gradebook.transaction() as session:
         marks = write_result(session, structure, student, result, timestamp=at, changed=changed)
-    return replace(before, structure=structure, marks=marks, result=result)
+        write_old_penalties(session, assignment.name, student, penalties)
+        accepted = read_accepted(session, assignment.name, student).get(student, ())
+    return replace(
+        before,
+        structure=structure,
+        marks=marks,
+        result=result,
+        accepted=accepted,
+        kept_penalties=penalties,
+    )
 
 
 def _grade_all(

@@ -1,27 +1,14 @@
 """`nbcloze collect --undo`: put back what the last `collect` of an assignment changed."""
 
 import shutil
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from nbcloze.course.assignment import Assignment
 from nbcloze.errors import NbclozeError
-from nbcloze.gradebook.database import write_facts
-from nbcloze.gradebook.students import Student, write_students
-from nbcloze.lms.enrolment import WHOLE_COURSE
+from nbcloze.gradebook.snapshots import Snapshot, read_snapshot, write_snapshot
 from nbcloze.lms.receipts import Receipt
-from nbcloze.lms.storage.journal import (
-    STUDENT,
-    Journal,
-    Placed,
-    Recorded,
-    SetAside,
-    Timed,
-    Transferred,
-    read_records,
-)
+from nbcloze.lms.storage.journal import Journal, Placed, Recorded, SetAside, Timed, Transferred
 from nbcloze.lms.storage.moving import (
     attempts_of,
     can_receive,
@@ -37,7 +24,7 @@ from nbcloze.submission.files import TIMESTAMP
 
 @dataclass
 class Undone:
-    """Whose submissions changed. The work that was taken out is in `attempts/`."""
+    """The students whose submissions an undo took out (to `attempts/`) or put back."""
 
     taken_out: set[str] = field(default_factory=set)
     restored: set[str] = field(default_factory=set)
@@ -52,22 +39,22 @@ def undo_collect(assignment: Assignment, progress: Progress = SILENT) -> Undone:
         journal = Journal(assignment)
         if not (steps := journal.read()[::-1]):
             raise NbclozeError(f"No `nbcloze collect {assignment.name}` is left to undo.")
-        records = [stage for stage in steps if isinstance(stage, Recorded)]
+        records = [step for step in steps if isinstance(step, Recorded)]
         _restore_records(assignment, records)
-        for stage in steps:
-            match stage:
+        for step in steps:
+            match step:
                 case Placed():
-                    _take_out(assignment, stage, undone)
+                    _take_out(assignment, step, undone)
                 case SetAside():
-                    _bring_back(assignment, stage, undone)
+                    _bring_back(assignment, step, undone)
                 case Timed():
-                    _take_time_off(assignment, stage, undone)
+                    _take_time_off(assignment, step, undone)
                 case Transferred():
-                    _give_back(assignment, stage, undone)
+                    _give_back(assignment, step, undone)
         for student in sorted(undone.taken_out):
             if not withdraw_result(assignment, student):
                 undone.doubts.append(f"{student}: staff have marked this work, so the marks stay")
-        for member in {each.key for each in records if each.kind == "group"}:
+        for member in {member for each in records for member in each.new.holders}:
             if course.has_submitted(assignment.name, member):
                 withdraw_page(assignment, member)
             else:
@@ -77,59 +64,59 @@ def undo_collect(assignment: Assignment, progress: Progress = SILENT) -> Undone:
     return undone
 
 
-def _take_out(assignment: Assignment, stage: Placed, undone: Undone) -> None:
-    stored = stored_work(assignment, stage.student)
-    if stored == Receipt(stage.content, stage.timestamp):
-        assignment.keep_attempt("submitted", stage.student)
+def _take_out(assignment: Assignment, step: Placed, undone: Undone) -> None:
+    stored = stored_work(assignment, step.student)
+    if stored == Receipt(step.content, step.timestamp):
+        assignment.keep_attempt("submitted", step.student)
     elif stored:
-        undone.doubts.append(f"{stage.student}: their folder has changed since, and was left alone")
+        undone.doubts.append(f"{step.student}: their folder has changed since, and was left alone")
         return
-    undone.taken_out.add(stage.student)
+    undone.taken_out.add(step.student)
 
 
-def _bring_back(assignment: Assignment, stage: SetAside, undone: Undone) -> None:
-    folder = assignment.folder("submitted", stage.student)
-    kept = [name for name in attempts_of(assignment, stage.student) if name not in stage.earlier]
+def _bring_back(assignment: Assignment, step: SetAside, undone: Undone) -> None:
+    folder = assignment.folder("submitted", step.student)
+    kept = [name for name in attempts_of(assignment, step.student) if name not in step.earlier]
     if kept and not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(assignment.folder("attempts", stage.student) / kept[0], folder)
-        undone.taken_out.discard(stage.student)
-        undone.restored.add(stage.student)
+        shutil.move(assignment.folder("attempts", step.student) / kept[0], folder)
+        undone.taken_out.discard(step.student)
+        undone.restored.add(step.student)
 
 
-def _take_time_off(assignment: Assignment, stage: Timed, undone: Undone) -> None:
-    stored = stored_work(assignment, stage.student)
-    if stored and stored.timestamp == stage.timestamp:
-        (assignment.folder("submitted", stage.student) / TIMESTAMP).unlink()
-        undone.restored.add(stage.student)
+def _take_time_off(assignment: Assignment, step: Timed, undone: Undone) -> None:
+    stored = stored_work(assignment, step.student)
+    if stored and stored.timestamp == step.timestamp:
+        (assignment.folder("submitted", step.student) / TIMESTAMP).unlink()
+        undone.restored.add(step.student)
 
 
-def _give_back(assignment: Assignment, stage: Transferred, undone: Undone) -> None:
-    if stored_work(assignment, stage.to) and can_receive(assignment, stage.student):
-        transfer(assignment, stage.to, stage.student)
-        undone.taken_out.discard(stage.student)
-        undone.restored.discard(stage.to)
-        undone.restored.add(stage.student)
+def _give_back(assignment: Assignment, step: Transferred, undone: Undone) -> None:
+    if stored_work(assignment, step.to) and can_receive(assignment, step.student):
+        transfer(assignment, step.to, step.student)
+        undone.taken_out.discard(step.student)
+        undone.restored.discard(step.to)
+        undone.restored.add(step.student)
     else:
-        undone.doubts.append(f"{stage.student}'s work could not be taken back from {stage.to}")
+        undone.doubts.append(f"{step.student}'s work could not be taken back from {step.to}")
 
 
 def _restore_records(assignment: Assignment, records: Sequence[Recorded]) -> None:
     """The latest come first. What has been written again since then is left as it is."""
     newcomers = _newcomers(records)
     with assignment.course.gradebook.transaction() as session:
-        now = dict(read_records(session, assignment.name))
-        restored: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
-        for each in records:
-            key = each.kind, each.scope, each.key
-            # A new student may be in use elsewhere by now, so they are dealt with last.
-            is_newcomers = each.key in newcomers and each.kind in (STUDENT, "identity")
-            if now.get(key) == each.new and not is_newcomers:
-                now[key] = restored[each.kind, each.scope][each.key] = each.old
-        students = restored.pop((STUDENT, WHOLE_COURSE), {})
-        write_students(session, (Student(**details) for details in students.values()))
-        for (kind, scope), values in restored.items():
-            write_facts(session, kind, scope, values)
+        now, restored = read_snapshot(session, assignment.name), Snapshot()
+        for change in records:
+            for kind, written in vars(change.new).items():
+                old, present = getattr(change.old, kind), getattr(now, kind)
+                for key, value in written.items():
+                    if present.get(key) == value:
+                        present[key] = getattr(restored, kind)[key] = old[key]
+        # A new student may be in use elsewhere by now, so they are dealt with last.
+        for student in newcomers:
+            restored.students.pop(student, None)
+            restored.identities.pop(student, None)
+        write_snapshot(session, assignment.name, restored)
 
 
 def _remove_newcomers(assignment: Assignment, records: Sequence[Recorded]) -> set[str]:
@@ -138,4 +125,4 @@ def _remove_newcomers(assignment: Assignment, records: Sequence[Recorded]) -> se
 
 
 def _newcomers(records: Sequence[Recorded]) -> set[str]:
-    return {each.key for each in records if each.kind == STUDENT and each.old is None}
+    return {key for each in records for key, old in each.old.students.items() if old is None}

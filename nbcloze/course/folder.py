@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, Self
 
@@ -69,7 +69,8 @@ class Course:
 
     @cached_property
     def gradebook(self) -> Gradebook:
-        return Gradebook(self.directory.db_url, self.directory.course_id)
+        autograded = partial(self.folder, "autograded")
+        return Gradebook(self.directory.db_url, self.directory.course_id, autograded)
 
     def folder(self, stage: Stage, assignment: str, student: str = ".") -> Path:
         name = getattr(self.directory, f"{stage}_directory", stage)

@@ -1,7 +1,7 @@
 """Where each student stands in an assignment: the one source for status, pages and exports."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,14 +13,21 @@ from sqlalchemy.orm import Session
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.deadlines import Penalty
 from nbcloze.course.graded_folder import has_page_source, stamp_in
-from nbcloze.gradebook.copies import copy_digest, drop_copy, write_copy
-from nbcloze.gradebook.database import read_facts
+from nbcloze.gradebook.accepted_holds import read_accepted
+from nbcloze.gradebook.copies import copy_digest, read_copies, write_copy
 from nbcloze.gradebook.groups import read_groups
-from nbcloze.gradebook.lateness import copy_extension, read_extensions, write_due, write_penalties
+from nbcloze.gradebook.lateness import (
+    copy_extension,
+    read_extensions,
+    read_old_penalties,
+    write_due,
+    write_penalties,
+)
+from nbcloze.gradebook.lms_records import read_receipt_rows
 from nbcloze.gradebook.marks import Place, SubmissionRows, read_marks
-from nbcloze.gradebook.results import COPY, SubmissionResult, read_results
+from nbcloze.gradebook.results import SubmissionResult, read_results
 from nbcloze.gradebook.structure import Structure, read_structure
-from nbcloze.gradebook.students import Student, read_students
+from nbcloze.gradebook.students import Student, drop_submission, read_students
 from nbcloze.holds import Hold
 from nbcloze.submission.files import TIMESTAMP, Submission
 
@@ -49,6 +56,8 @@ class StudentStatus:
     submission: Submission | None
     marks: SubmissionRows | None
     result: SubmissionResult | None
+    accepted: Collection[Place]  # the cells whose holds staff have ended
+    kept_penalties: Mapping[str, float]  # the `old_penalties` when the result was stored
     due: datetime | None  # for the class
     extensions: Mapping[str, datetime]  # of the holder and the members
     late_in_lms: bool
@@ -102,7 +111,8 @@ class StudentStatus:
         cells = self.result.cells if self.result else {}
         grades = self.marks.grades if self.marks else {}
         undecided = [place for place in cells if place in grades and grades[place].undecided]
-        return {place: hold for place in undecided if (hold := cells[place].open_hold)}
+        unsettled = [place for place in undecided if place not in self.accepted]
+        return {place: hold for place in unsettled if (hold := cells[place].held)}
 
     @property
     def held(self) -> list[Hold]:
@@ -162,7 +172,7 @@ class StudentStatus:
         """Those from before the course moved in. They stand while the settings have no rule."""
         if not self.marks:
             return {}
-        penalties = self.result.old_penalties if self.result else self.marks.penalties
+        penalties = self.kept_penalties if self.result else self.marks.penalties
         return {} if penalties and self.assignment.course.calendar.has_late_rule else penalties
 
     @cached_property
@@ -221,11 +231,13 @@ def group_statuses(assignment: Assignment, student: str | None) -> list[StudentS
         students = read_students(session, only)
         for member in members[only] if only else ():
             students |= read_students(session, member)
-        copies = read_facts(session, COPY, name, only)
+        copies = read_copies(session, name, only)
         marks = {s: m for s, m in read_marks(session, structure, only).items() if s not in copies}
         results = read_results(session, name, only)
         extensions = read_extensions(session, name)
-        receipts = read_facts(session, "receipt", name, only)
+        accepted = read_accepted(session, name, only)
+        old_penalties = read_old_penalties(session, name, only)
+        receipts = read_receipt_rows(session, name, only)
     if only is None:
         submitters, sharing = course.submitters(name), list(holders)
     else:
@@ -245,9 +257,11 @@ def group_statuses(assignment: Assignment, student: str | None) -> list[StudentS
             submission=submissions.get(holder),
             marks=marks.get(holder),
             result=results.get(holder),
+            accepted=accepted.get(holder, ()),
+            kept_penalties=old_penalties.get(holder, {}),
             due=due,
             extensions={each: extensions[each] for each in group if each in extensions},
-            late_in_lms=receipts.get(holder, {}).get("late", False),
+            late_in_lms=holder in receipts and receipts[holder].late,
         )
 
     return [status(each) for each in sorted({*students, *submitters, *sharing} - course.excluded)]
@@ -257,10 +271,10 @@ def store_lateness(assignment: Assignment, class_: Sequence[StudentStatus]) -> N
     """Copy deadlines, penalties and groups' scores to where formgrader and its export look."""
     with assignment.course.gradebook.transaction() as session:
         write_due(session, assignment.name, assignment.course.calendar.due.get(assignment.name))
-        copies = read_facts(session, COPY, assignment.name)
+        copies = read_copies(session, assignment.name)
         for each in class_:
             if each.student.id in copies and (each.is_holder or not each.marks):
-                drop_copy(session, assignment.name, each.student.id)
+                drop_submission(session, assignment.name, each.student.id)
             if each.marks and each.is_holder:
                 _store_own_lateness(session, each, each.marks)
                 _copy_to_members(session, each, each.marks, copies)

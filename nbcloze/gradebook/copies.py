@@ -10,13 +10,17 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from nbcloze.files import digest
-from nbcloze.gradebook.database import write_facts
 from nbcloze.gradebook.lateness import write_penalties
 from nbcloze.gradebook.marks import SubmissionRows, read_marks
-from nbcloze.gradebook.results import COPY, read_results
+from nbcloze.gradebook.results import read_results
 from nbcloze.gradebook.set_aside import set_aside
 from nbcloze.gradebook.structure import Structure, add_missing_rows, add_submission
-from nbcloze.gradebook.students import drop_submission
+from nbcloze.gradebook.tables import GROUP_COPY, read_values, write_values
+
+
+def read_copies(session: Session, assignment: str, only: str | None = None) -> dict[str, str]:
+    """The `copy_digest` of each student whose rows only repeat their group's."""
+    return read_values(session, GROUP_COPY, only, assignment=assignment)
 
 
 def copy_digest(marks: SubmissionRows, penalties: Mapping[str, float]) -> str:
@@ -55,9 +59,5 @@ def write_copy(
         theirs = sql.update(table).where(table.c.notebook_id.in_(notebooks.values()))
         session.execute(theirs.values(manual_comment=None))
     write_penalties(session, structure, own, penalties)
-    write_facts(session, COPY, structure.assignment, {member: copy_digest(marks, penalties)})
-
-
-def drop_copy(session: Session, assignment: str, student: str) -> None:
-    drop_submission(session, assignment, student)
-    write_facts(session, COPY, assignment, {student: None})
+    digests = {member: copy_digest(marks, penalties)}
+    write_values(session, GROUP_COPY, digests, assignment=structure.assignment)

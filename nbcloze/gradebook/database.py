@@ -1,10 +1,10 @@
-"""The database: nbgrader's tables, and one of ours for facts that they have no column for."""
+"""Opening the database: nbgrader's tables and ours, in the present format."""
 
-from collections.abc import Iterator, Mapping
+import logging
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api
@@ -12,28 +12,25 @@ from nbgrader.dbutil import ALEMBIC_DIR
 from sqlalchemy.orm import Session
 
 from nbcloze.errors import NbclozeError
+from nbcloze.gradebook import tables
+from nbcloze.gradebook.migration import FACTS, AutogradedFolder, migrate_format_1
+
+FORMAT = 2
 
 _SQLITE = "sqlite:///"
-_FACTS = sql.Table(
-    "nbcloze_fact",
-    sql.MetaData(),
-    sql.Column("kind", sql.String(32), primary_key=True),
-    sql.Column("assignment", sql.String(128), primary_key=True),  # empty for the whole course
-    sql.Column("student", sql.String(128), primary_key=True),
-    sql.Column("value", sql.JSON, nullable=False),
-)
+_UPGRADE_WAIT = 30 * 60 * 1000  # milliseconds, for another command that is upgrading
 
 
 class Gradebook:
-    """A course's database. Its tables are made when it is first opened."""
+    """A course's database, whose tables are made or upgraded when it is opened."""
 
-    def __init__(self, url: str, course_id: str) -> None:
+    def __init__(self, url: str, course_id: str, autograded: AutogradedFolder) -> None:
         self.course_id = course_id
         self._engine = sql.create_engine(_parse_url(url))
         with self.transaction() as session:
-            _create_tables(session.connection())
-            if course_id and not session.get(api.Course, course_id):
-                session.add(api.Course(id=course_id))
+            is_ready = _read_format(session) == FORMAT and not self._lacks_course(session)
+        if not is_ready:
+            self._prepare(autograded)
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
@@ -58,26 +55,41 @@ class Gradebook:
     def close(self) -> None:
         self._engine.dispose()
 
+    def _lacks_course(self, session: Session) -> bool:
+        return bool(self.course_id) and not session.get(api.Course, self.course_id)
 
-def read_facts(
-    session: Session, kind: str, assignment: str = "", student: str | None = None
-) -> dict[str, Any]:
-    """By student."""
-    query = sql.select(_FACTS.c.student, _FACTS.c.value).filter_by(kind=kind, assignment=assignment)
-    if student is not None:
-        query = query.filter_by(student=student)
-    return {row.student: row.value for row in session.execute(query)}
+    def _prepare(self, autograded: AutogradedFolder) -> None:
+        """Make or upgrade the tables, whole or not at all."""
+        backup = None
+        with self.transaction() as session:
+            _lock(session.connection())
+            found = _read_format(session)  # another command may have come first
+            if found is None:
+                _create_tables(session.connection())
+                _write_format(session)
+            elif found == 1:
+                backup = self._upgrade(session, autograded)
+            if self._lacks_course(session):
+                session.add(api.Course(id=self.course_id))
+        self._engine.dispose()  # with the settings of `_lock`
+        if found == 1:
+            kept = f"The old one is {backup}." if backup else "Its server has the only backups."
+            logging.getLogger(__name__).warning(
+                "The gradebook was upgraded to format %s. %s", FORMAT, kept
+            )
 
-
-def write_facts(session: Session, kind: str, assignment: str, values: Mapping[str, Any]) -> None:
-    """Set each student's value. None removes it."""
-    keys = [{"kind": kind, "assignment": assignment, "student": student} for student in values]
-    same = [_FACTS.c[name] == sql.bindparam(name) for name in ("kind", "assignment", "student")]
-    if keys:
-        session.execute(sql.delete(_FACTS).where(*same), keys)
-    rows = [key | {"value": values[key["student"]]} for key in keys]
-    if rows := [row for row in rows if row["value"] is not None]:
-        session.execute(sql.insert(_FACTS), rows)
+    def _upgrade(self, session: Session, autograded: AutogradedFolder) -> Path | None:
+        """Returns the backup."""
+        backup = self.back_up()
+        try:
+            _create_tables(session.connection())
+            migrate_format_1(session, autograded)
+            _write_format(session)
+        except BaseException:
+            if backup:
+                backup.unlink()  # nothing has changed, and each try would leave another
+            raise
+        return backup
 
 
 def _parse_url(text: str) -> sql.URL:
@@ -89,11 +101,38 @@ def _parse_url(text: str) -> sql.URL:
     return url.set(database=f"{folder}{slash}{url.database}")
 
 
-def _create_tables(connection: sql.Connection) -> None:
-    if sql.inspect(connection).has_table(_FACTS.name):
-        return
+def _lock(connection: sql.Connection) -> None:
+    """Keep other writers out. Left alone, Python's sqlite3 begins no transaction for CREATE."""
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("BEGIN IMMEDIATE")  # two first commands may start together
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {_UPGRADE_WAIT}")
+        connection.exec_driver_sql("PRAGMA cache_spill = OFF")  # a spill would lock readers out
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def _read_format(session: Session) -> int | None:
+    """None for a gradebook that is new, or that only nbgrader has used."""
+    names = sql.inspect(session.connection()).get_table_names()
+    number: int | None = None
+    if tables.FORMAT.name in names:
+        number = session.scalar(sql.select(tables.FORMAT.c.number))
+    if number is None:
+        return 1 if FACTS.name in names else None
+    if number > FORMAT:
+        raise NbclozeError(
+            f"This gradebook was written by a newer nbcloze, in format {number}. This one reads "
+            f"formats up to {FORMAT}, and has changed nothing. Upgrade nbcloze."
+        )
+    return number
+
+
+def _write_format(session: Session) -> None:
+    session.execute(sql.insert(tables.FORMAT), {"number": FORMAT})
+    # nbcloze 0.1.0 reads no format. It would make its table anew, and grade everyone again
+    # without their extensions. With the table's name taken, it stops as it opens the gradebook.
+    session.execute(sql.text(f"CREATE INDEX {FACTS.name} ON {tables.FORMAT.name} (number)"))
+
+
+def _create_tables(connection: sql.Connection) -> None:
     if not sql.inspect(connection).has_table("assignment"):
         # nbgrader would do this by running `alembic`, which is on PATH only in an activated venv.
         from alembic.migration import MigrationContext
@@ -101,4 +140,4 @@ def _create_tables(connection: sql.Connection) -> None:
 
         MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
     api.Base.metadata.create_all(connection)
-    _FACTS.create(connection, checkfirst=True)
+    tables.METADATA.create_all(connection)

@@ -4,14 +4,12 @@ from collections.abc import Mapping
 
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.database import read_facts, write_facts
-
-_KIND = "group"
+from nbcloze.gradebook.tables import GROUP_MEMBER, read_values, write_values
 
 
 def read_groups(session: Session, assignment: str) -> dict[str, str]:
     """The holder's id, by the id of each other member."""
-    return read_facts(session, _KIND, assignment)
+    return read_values(session, GROUP_MEMBER, assignment=assignment)
 
 
 def write_groups(session: Session, assignment: str, holders: Mapping[str, str]) -> None:
@@ -19,4 +17,4 @@ def write_groups(session: Session, assignment: str, holders: Mapping[str, str]) 
     if both := holders.keys() & set(holders.values()):
         raise ValueError(f"{min(both)} cannot both hold a submission and share another's")
     former = dict.fromkeys(read_groups(session, assignment))
-    write_facts(session, _KIND, assignment, {**former, **holders})
+    write_values(session, GROUP_MEMBER, {**former, **holders}, assignment=assignment)

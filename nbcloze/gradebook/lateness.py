@@ -7,9 +7,10 @@ import sqlalchemy as sql
 from nbgrader import api
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.database import read_facts, write_facts
+from nbcloze.gradebook import tables
 from nbcloze.gradebook.marks import SubmissionRows
 from nbcloze.gradebook.structure import Structure
+from nbcloze.gradebook.tables import read_rows, read_values, write_rows, write_values
 
 
 def read_due(session: Session, assignment: str) -> datetime | None:
@@ -17,9 +18,9 @@ def read_due(session: Session, assignment: str) -> datetime | None:
     due: datetime | None = session.scalar(
         sql.select(api.Assignment.duedate).filter_by(name=assignment)
     )
-    copy = read_facts(session, "due", assignment).get("")
-    if copy and due == datetime.fromisoformat(copy["copied"]):
-        return datetime.fromisoformat(copy["replaced"]) if copy["replaced"] else None
+    copy = read_rows(session, tables.COPIED_DUE, assignment).get(assignment)
+    if copy and due == copy["copied"]:
+        due = copy["replaced"]
     return due
 
 
@@ -30,23 +31,21 @@ def write_due(session: Session, assignment: str, due: datetime | None) -> None:
     session.execute(query.values(duedate=due or entered))
     copy = None
     if due:
-        # An equal date is our own copy from format 1, which kept no record of it.
-        replaced = entered.isoformat() if entered and entered != due else None
-        copy = {"copied": due.isoformat(), "replaced": replaced}
-    write_facts(session, "due", assignment, {"": copy})
+        # An equal date is taken for our own copy, of which an upgraded gradebook has no record.
+        copy = {"copied": due, "replaced": None if entered == due else entered}
+    write_rows(session, tables.COPIED_DUE, {assignment: copy})
 
 
 def read_extensions(session: Session, assignment: str) -> dict[str, datetime]:
     """Each student's own deadline. nbgrader can hold one only once they have submitted."""
-    facts = read_facts(session, "extension", assignment)
-    return {student: datetime.fromisoformat(until) for student, until in facts.items()}
+    return read_values(session, tables.EXTENSION, assignment=assignment)
 
 
 def write_extension(
     session: Session, assignment: str, student: str, until: datetime | None
 ) -> None:
     """None takes it back, and also one that was granted through nbgrader."""
-    write_facts(session, "extension", assignment, {student: until.isoformat() if until else None})
+    write_values(session, tables.EXTENSION, {student: until}, assignment=assignment)
     if not until:
         table = api.SubmittedAssignment.__table__
         key = session.scalar(sql.select(api.Assignment.id).filter_by(name=assignment))
@@ -59,6 +58,24 @@ def copy_extension(session: Session, marks: SubmissionRows, extension: timedelta
     if extension != marks.extension:
         table = api.SubmittedAssignment.__table__
         session.execute(sql.update(table).filter_by(id=marks.id), {"extension": extension})
+
+
+def read_old_penalties(
+    session: Session, assignment: str, only: str | None = None
+) -> dict[str, dict[str, float]]:
+    """By student and notebook, those that nbgrader had set before we first graded the work."""
+    penalties: dict[str, dict[str, float]] = {}
+    for row in session.execute(tables.select_students(tables.OLD_PENALTY, assignment, only)):
+        penalties.setdefault(row.student, {})[row.notebook] = row.points
+    return penalties
+
+
+def write_old_penalties(
+    session: Session, assignment: str, student: str, penalties: Mapping[str, float]
+) -> None:
+    """Replace all of the student's."""
+    tables.delete_student(session, tables.OLD_PENALTY, assignment, student)
+    write_values(session, tables.OLD_PENALTY, penalties, assignment=assignment, student=student)
 
 
 def write_penalties(

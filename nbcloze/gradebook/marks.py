@@ -40,7 +40,7 @@ class GradeRow:
 
 @dataclass
 class SubmissionRows:
-    """One submission's rows."""
+    """The scores, comments and penalties that nbgrader's tables have for one submission."""
 
     id: str
     timestamp: datetime | None
@@ -58,7 +58,7 @@ class SubmissionRows:
 
 
 def is_same_work(earlier: str, present: str) -> bool:
-    """Compare two digests of work. Format 1 stored only the first half, which ignores spacing."""
+    """Compare two digests of work. An upgraded result has only the half that ignores spacing."""
     return present.startswith(earlier)
 
 

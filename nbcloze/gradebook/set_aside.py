@@ -1,20 +1,19 @@
 """Marks and comments whose rows are gone for now, as when their cell has left the master."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.database import read_facts, write_facts
 from nbcloze.gradebook.marks import Place, SubmissionRows, is_same_work
 from nbcloze.gradebook.structure import Structure
-
-_KIND = "set aside"
-
-# What is stored for a student: lists of entries under "grades" and "comments".
-_Entry = dict[str, Any]
+from nbcloze.gradebook.tables import (
+    SET_ASIDE_COMMENT,
+    SET_ASIDE_GRADE,
+    read_cell_rows,
+    write_cell_rows,
+)
 
 
 def set_aside(
@@ -31,24 +30,29 @@ def set_aside(
 
     Returns the number of entries.
     """
-    new: dict[str, list[_Entry]] = {
-        "grades": [
-            {**vars(grade), "place": list(place), "work": work.get(place)}
-            for place, grade in marks.grades.items()
-            if place in grades and grade.by_staff
-        ],
-        "comments": [
-            {"place": list(place), "text": text}
-            for place, text in marks.comments.items()
-            if place in comments
-        ],
+    grade_rows = {
+        place: {
+            "points": grade.points,
+            "auto": grade.auto,
+            "manual": grade.manual,
+            "extra": grade.extra,
+            "undecided": grade.undecided,
+            "work": work.get(place),
+        }
+        for place, grade in marks.grades.items()
+        if place in grades and grade.by_staff
     }
-    count = sum(map(len, new.values()))
-    if count:
-        old = read_facts(session, _KIND, assignment, student).get(student, {})
-        joined = {kind: _latest([*old.get(kind, ()), *entries]) for kind, entries in new.items()}
-        write_facts(session, _KIND, assignment, {student: joined})
-    return count
+    comment_rows = {at: {"text": text} for at, text in marks.comments.items() if at in comments}
+    write_cell_rows(session, SET_ASIDE_GRADE, assignment, student, grade_rows)
+    write_cell_rows(session, SET_ASIDE_COMMENT, assignment, student, comment_rows)
+    return len(grade_rows) + len(comment_rows)
+
+
+def read_set_aside(session: Session, assignment: str, only: str | None = None) -> set[str]:
+    """The students who have a mark or a comment set aside."""
+    grades = read_cell_rows(session, SET_ASIDE_GRADE, assignment, only)
+    comments = read_cell_rows(session, SET_ASIDE_COMMENT, assignment, only)
+    return {*grades, *comments}
 
 
 def bring_back(
@@ -62,11 +66,9 @@ def bring_back(
 
     `notebooks` is from `add_missing_rows`, and `work` has the digests of the present work.
     """
-    stored = read_facts(session, _KIND, structure.assignment, student).get(student)
-    if not stored:
-        return
-    grades = {tuple(entry["place"]): entry for entry in stored["grades"]}
-    comments = {tuple(entry["place"]): entry for entry in stored["comments"]}
+    assignment = structure.assignment
+    grades = read_cell_rows(session, SET_ASIDE_GRADE, assignment, student).get(student, {})
+    comments = read_cell_rows(session, SET_ASIDE_COMMENT, assignment, student).get(student, {})
     for cell in structure.cells:
         place = cell.notebook, cell.name
         row = {"cell_id": cell.id, "notebook_id": notebooks[cell.notebook_id]}
@@ -81,16 +83,10 @@ def bring_back(
             }
             empty = {"manual_score": None, "extra_credit": None}
             session.execute(sql.update(api.Grade.__table__).filter_by(**row, **empty), values)
+            write_cell_rows(session, SET_ASIDE_GRADE, assignment, student, {place: None})
         if cell.takes_comment and (entry := comments.pop(place, None)):
             table = api.Comment.__table__
             no_text = sql.func.coalesce(table.c.manual_comment, "") == ""
             query = sql.update(table).filter_by(**row).where(no_text)
             session.execute(query, {"manual_comment": entry["text"]})
-    left = {"grades": list(grades.values()), "comments": list(comments.values())}
-    write_facts(
-        session, _KIND, structure.assignment, {student: left if grades or comments else None}
-    )
-
-
-def _latest(entries: list[_Entry]) -> list[_Entry]:
-    return list({tuple(entry["place"]): entry for entry in entries}.values())
+            write_cell_rows(session, SET_ASIDE_COMMENT, assignment, student, {place: None})

@@ -7,13 +7,12 @@ import sqlalchemy as sql
 from nbgrader import api
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.database import read_facts, write_facts
-from nbcloze.gradebook.groups import read_groups
-from nbcloze.gradebook.results import COPY
+from nbcloze.gradebook import tables
+from nbcloze.gradebook.set_aside import read_set_aside
 
-_SET_ASIDE = "set aside"  # marks and comments whose rows are gone for now
-_OF_THE_WORK = ("result", _SET_ASIDE)  # the kinds of fact that go wherever a submission goes
-_OF_THE_STUDENT = ("extension", "participant", "team")
+_OF_THE_RESULT = (tables.RESULT, tables.ACCEPTED_HOLD, tables.OLD_PENALTY)
+_OF_THE_WORK = (*_OF_THE_RESULT, tables.SET_ASIDE_GRADE, tables.SET_ASIDE_COMMENT)
+_OF_THE_STUDENT = (tables.EXTENSION, tables.PARTICIPANT, tables.TEAM, tables.GROUP_MEMBER)
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,8 @@ def drop_submission(session: Session, assignment: str, student: str) -> None:
             for row in (*notebook.grades, *notebook.comments, notebook):
                 session.delete(row)
         session.delete(submission)
-    for kind in ("result", COPY):
-        write_facts(session, kind, assignment, {student: None})
+    for table in (*_OF_THE_RESULT, tables.GROUP_COPY):
+        tables.delete_student(session, table, assignment, student)
 
 
 def give_submission(session: Session, assignment: str, student: str, to: str) -> None:
@@ -67,9 +66,10 @@ def give_submission(session: Session, assignment: str, student: str, to: str) ->
     key = sql.select(api.Assignment.id).filter_by(name=assignment).scalar_subquery()
     own = sql.update(submission).filter_by(assignment_id=key, student_id=student)
     session.execute(own.values(student_id=to))
-    for kind in _OF_THE_WORK:
-        fact = read_facts(session, kind, assignment, student).get(student)
-        write_facts(session, kind, assignment, {student: None, to: fact})
+    for table in _OF_THE_WORK:
+        tables.delete_student(session, table, assignment, to)
+        theirs = sql.update(table).filter_by(assignment=assignment, student=student)
+        session.execute(theirs.values(student=to))
 
 
 def read_marked(session: Session, assignment: str, only: str | None = None) -> set[str]:
@@ -87,7 +87,7 @@ def read_marked(session: Session, assignment: str, only: str | None = None) -> s
     comments = query.join(api.Comment, api.Comment.notebook_id == notebook.id).where(
         api.Comment.manual_comment != ""
     )
-    set_aside = read_facts(session, _SET_ASIDE, assignment, only)
+    set_aside = read_set_aside(session, assignment, only)
     return {*session.scalars(marks), *session.scalars(comments), *set_aside}
 
 
@@ -98,11 +98,10 @@ def remove_unused(
     if not students:
         return set()
     unused = set(students) - set(session.scalars(sql.select(api.SubmittedAssignment.student_id)))
-    for assignment in assignments:
-        unused -= read_groups(session, assignment).keys()
-        for kind in (*_OF_THE_STUDENT, *_OF_THE_WORK):
-            unused -= read_facts(session, kind, assignment).keys()
+    for table in (*_OF_THE_STUDENT, *_OF_THE_WORK):
+        query = sql.select(table.c.student).where(table.c.assignment.in_(assignments))
+        unused -= set(session.scalars(query))
     for student in unused:
         session.execute(sql.delete(api.Student.__table__).filter_by(id=student))
-    write_facts(session, "identity", "", dict.fromkeys(unused))
+    tables.write_rows(session, tables.IDENTITY, dict.fromkeys(unused))
     return unused

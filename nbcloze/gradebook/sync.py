@@ -118,7 +118,7 @@ def _set_entries_aside(session: Session, assignment: str, dropped: set[tuple[str
             session, assignment, student, marks, work, grades=grades, comments=comments
         )
         if count and result:
-            outdate_result(session, assignment, student, result)  # grading brings them back
+            outdate_result(session, assignment, student)  # grading brings them back
         total += count
     return total
 

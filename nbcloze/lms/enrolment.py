@@ -5,11 +5,11 @@ from collections.abc import Collection
 from sqlalchemy.orm import Session
 
 from nbcloze.errors import NbclozeError
-from nbcloze.gradebook.database import read_facts, write_facts
+from nbcloze.gradebook.lms_records import read_rosters, write_rosters
 from nbcloze.lms.people import Lms
 from nbcloze.lms.rosters import Roster, parse_roster
 
-WHOLE_COURSE = ""
+WHOLE_COURSE = None  # in place of an assignment
 
 
 def check_worksheet(roster: Roster, participants: Collection[str], assignment: str) -> None:
@@ -27,10 +27,10 @@ def remember_roster(session: Session, assignment: str, roster: Roster) -> None:
     scopes = {Lms.PLAIN: (), Lms.MOODLE: (assignment,)}
     text = roster.sheet.text()
     for scope in scopes.get(roster.lms, (assignment, WHOLE_COURSE)):
-        if read_facts(session, "roster", scope).get(roster.lms) != text:
-            write_facts(session, "roster", scope, {roster.lms: text})
+        if read_rosters(session, scope).get(roster.lms) != text:
+            write_rosters(session, scope, {roster.lms: text})
 
 
-def recall_roster(session: Session, assignment: str, lms: Lms) -> Roster | None:
-    text = read_facts(session, "roster", assignment).get(lms)
+def recall_roster(session: Session, assignment: str | None, lms: Lms) -> Roster | None:
+    text = read_rosters(session, assignment).get(lms)
     return parse_roster(text) if text else None

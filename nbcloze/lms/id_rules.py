@@ -11,7 +11,7 @@ Veto = Callable[[Person, Student, Person], bool]  # a person, a student, and wha
 
 @dataclass(frozen=True)
 class Rule:
-    """A person is the student with whom they share a key, unless a veto says otherwise."""
+    """One way to match a person to a student: by a key that they share, unless it is vetoed."""
 
     of_person: Callable[[Person], Iterable[str]]
     of_student: Callable[[Student, Person], Iterable[str | None]]

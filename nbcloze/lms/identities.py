@@ -2,14 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import chain, count
 from typing import Any
 
 from sqlalchemy.orm import Session
 
 from nbcloze.course.assignment import Assignment
-from nbcloze.gradebook.database import read_facts, write_facts
+from nbcloze.gradebook.lms_records import (
+    Identity,
+    read_identities,
+    read_participants,
+    write_identities,
+    write_participants,
+)
 from nbcloze.gradebook.students import Student, read_students, write_students
 from nbcloze.lms.id_rules import (
     BLIND,
@@ -20,8 +26,6 @@ from nbcloze.lms.id_rules import (
     ids_of,
 )
 from nbcloze.lms.people import Lms, Person, safe_id, squash
-
-_REMEMBERED = ("login", "number", "user", "lms", "folder", "run_together", "anonymous")
 
 
 @dataclass
@@ -41,8 +45,8 @@ class Register:
         course, self._assignment = assignment.course, assignment.name
         with course.gradebook.transaction() as session:
             self.students = read_students(session)
-            facts = read_facts(session, "identity")
-            participants = read_facts(session, "participant", assignment.name)
+            identities = read_identities(session)
+            participants = read_participants(session, assignment.name)
         self._stored = dict(self.students)
         for student in chain.from_iterable(map(course.submitters, course.assignment_names())):
             self.students.setdefault(student, Student(student))
@@ -51,7 +55,7 @@ class Register:
                 ", ".join(filter(None, (student.last_name, student.first_name))),
                 email=student.email or "",
                 participant=participants.get(key, ""),
-                **facts.get(key, {}),
+                **vars(identities.get(key, Identity())),
             )
             for key, student in self.students.items()
         }
@@ -119,10 +123,9 @@ class Register:
         changed = {key: p for key, p in self.known.items() if p != self._remembered.get(key)}
         touched = (self.students[key] for key in changed)
         write_students(session, (each for each in touched if each != self._stored.get(each.id)))
-        facts = {key: {n: getattr(p, n) for n in _REMEMBERED} for key, p in changed.items()}
-        write_facts(session, "identity", "", facts)
+        write_identities(session, {key: _identity_of(person) for key, person in changed.items()})
         participants = {key: person.participant or None for key, person in changed.items()}
-        write_facts(session, "participant", self._assignment, participants)
+        write_participants(session, self._assignment, participants)
 
     def _apply(self, rule: Rule, people: list[Person], found: Matches) -> None:
         index = defaultdict(set)
@@ -188,6 +191,10 @@ class Register:
         if person.user and person.user != known.user:
             said["lms"] = person.lms
         self.known[key] = replace(known, **said)
+
+
+def _identity_of(person: Person) -> Identity:
+    return Identity(**{each.name: getattr(person, each.name) for each in fields(Identity)})
 
 
 def _undecided(people: list[Person], found: Matches) -> list[Person]:

@@ -1,6 +1,5 @@
 """What is remembered about collected work, so that an older download never replaces it."""
 
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -8,26 +7,12 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from nbcloze.course.deadlines import Calendar
-from nbcloze.gradebook.database import read_facts, write_facts
+from nbcloze.gradebook.lms_records import ReceiptRow, read_receipt_rows
 
 
 @dataclass(frozen=True)
-class Receipt:
-    """The collected work that is in a student's folder, and how to answer it in the LMS."""
-
-    content: str = ""  # a digest
-    timestamp: str = ""
-    serial: int = 0
-    modified: Sequence[int] = ()
-    late: bool = False
-    participant: str = ""
-    lms: str = ""
-    address: str = ""  # how a feedback file's name must begin
-    upload: str = ""  # the name of the file at that address
-    reaches_group: bool = False  # the LMS hands what is sent there to every member
-    group: str = ""  # for which it was handed in
-    seen: Sequence[Sequence[str]] = ()  # the content and timestamp of each attempt that was stored
-    pending: bool = False  # the files may not be in place yet
+class Receipt(ReceiptRow):
+    """A record of collected work that can be compared with another attempt's."""
 
     def is_same(self, content: str, timestamp: str) -> bool:
         times = {self.timestamp, timestamp} - {""}
@@ -77,12 +62,5 @@ class Receipt:
 
 
 def read_receipts(session: Session, assignment: str) -> dict[str, Receipt]:
-    facts = read_facts(session, "receipt", assignment)
-    return {student: Receipt(**fact) for student, fact in facts.items()}
-
-
-def write_receipts(
-    session: Session, assignment: str, receipts: Mapping[str, Receipt | None]
-) -> None:
-    facts = {student: receipt and vars(receipt) for student, receipt in receipts.items()}
-    write_facts(session, "receipt", assignment, facts)
+    rows = read_receipt_rows(session, assignment)
+    return {student: Receipt(**vars(row)) for student, row in rows.items()}

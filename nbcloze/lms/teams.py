@@ -6,23 +6,17 @@ from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.database import read_facts, write_facts
+from nbcloze.gradebook.lms_records import read_teams, write_teams
 from nbcloze.lms.people import Lms, Person, squash
 
-_KIND = "team"
 _ASK = "Give Moodle's newest worksheet, or a roster with a column called group, with --roster"
 _LIKE_A_GROUP = re.compile(r"(team|group|groupe|gruppe|grupo|équipe|equipo) ", re.IGNORECASE)
 
 
-def read_teams(session: Session, assignment: str) -> dict[str, str]:
-    """By student, their group's name. Gradescope's groups are named by their submissions."""
-    return read_facts(session, _KIND, assignment)
-
-
-def write_teams(session: Session, assignment: str, teams: Mapping[str, str]) -> None:
+def replace_teams(session: Session, assignment: str, teams: Mapping[str, str]) -> None:
     old = read_teams(session, assignment)
     changed = {s: teams.get(s) for s in {*old, *teams} if old.get(s) != teams.get(s)}
-    write_facts(session, _KIND, assignment, changed)
+    write_teams(session, assignment, changed)
 
 
 def members_of(teams: Mapping[str, str]) -> dict[str, list[str]]:

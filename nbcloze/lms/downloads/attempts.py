@@ -17,7 +17,7 @@ from nbcloze.submission.files import EXCHANGE_FILES, TIMESTAMP
 
 @dataclass
 class Attempt:
-    """Files by the names that they are stored under, with what the download said of them."""
+    """The files that one sender handed in at one time, by the names that they are stored under."""
 
     time: datetime | None = None
     files: dict[str, Entry] = field(default_factory=dict)

@@ -26,7 +26,7 @@ Files = Mapping[str, Entry]
 
 
 class Combiner:
-    """Adds to an attempt the earlier files that it does not replace."""
+    """A helper that adds to an attempt the earlier files that it does not replace."""
 
     def __init__(self, assignment: Assignment) -> None:
         self._masters = assignment.notebooks

@@ -11,7 +11,7 @@ from nbcloze.lms.people import Person, squash
 
 @dataclass(frozen=True)
 class Label:
-    """Whose a file is, and when it came."""
+    """What a download says of one file: who sent it, and when."""
 
     sender: Person
     file: str  # without the LMS's prefix. Empty for Blackboard's receipt.
@@ -27,7 +27,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Context:
-    """What settles a name that could be read in two ways."""
+    """The course's names and ids, which decide how an ambiguous file name is read."""
 
     assignment: str
     notebooks: Collection[str] = ()

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from nbcloze.course.assignment import Assignment
 from nbcloze.errors import NbclozeError
-from nbcloze.gradebook.database import read_facts, write_facts
+from nbcloze.gradebook.lms_records import read_export_columns, write_export_column
 from nbcloze.lms.enrolment import WHOLE_COURSE, recall_roster
 from nbcloze.lms.people import Lms
 from nbcloze.lms.rosters import Roster
@@ -36,8 +36,8 @@ def choose_column(
     session: Session, assignment: Assignment, lms: Lms, wanted: str | None
 ) -> tuple[Roster | None, Title]:
     """The assignment's column, and the newest gradebook that has it. It is remembered."""
-    name, kind = assignment.name, f"{lms.lower()} column"
-    chosen = {key: _as_title(lms, text) for key, text in read_facts(session, kind).items()}
+    name = assignment.name
+    chosen = {key: _as_title(lms, text) for key, text in read_export_columns(session, lms).items()}
     newest_roster = recall_roster(session, WHOLE_COURSE, lms)
     own_roster = recall_roster(session, name, lms)
     newest, own = (grade_columns(each) if each else {} for each in (newest_roster, own_roster))
@@ -55,7 +55,7 @@ def choose_column(
     if len(fitting) != 1:
         raise _unclear(lms, name, fitting or titles)
     (title,) = fitting
-    write_facts(session, kind, WHOLE_COURSE, {name: title.text})
+    write_export_column(session, lms, name, title.text)
     return own_roster if title in own and title not in newest else newest_roster, title
 
 

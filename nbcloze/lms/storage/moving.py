@@ -8,13 +8,14 @@ from sqlalchemy.orm import Session
 
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.folder import Stage
+from nbcloze.gradebook.lms_records import write_receipts
 from nbcloze.gradebook.students import (
     drop_submission,
     give_submission,
     read_marked,
     remove_unused,
 )
-from nbcloze.lms.receipts import read_receipts, write_receipts
+from nbcloze.lms.receipts import read_receipts
 from nbcloze.lms.storage.journal import Journal, SetAside, Transferred
 
 

@@ -16,7 +16,7 @@ from nbcloze.lms.teams import members_of
 
 @dataclass
 class Sharing:
-    """What to store, once each group's work has one holder."""
+    """The plan for storing each group's work once, under one of its members."""
 
     handed: dict[str, Sequence[Handed]]  # by the student under whom it is stored
     holders: dict[str, str] = field(default_factory=dict)  # by member

@@ -7,10 +7,11 @@ from enum import StrEnum
 
 from nbcloze.course.assignment import Assignment
 from nbcloze.files import replacing, write_whole
+from nbcloze.gradebook.lms_records import write_receipts
 from nbcloze.lms.downloads.attempts import Attempt, content_of
 from nbcloze.lms.downloads.combining import Combiner
 from nbcloze.lms.downloads.files import Entry, file_entry
-from nbcloze.lms.receipts import Receipt, read_receipts, write_receipts
+from nbcloze.lms.receipts import Receipt, read_receipts
 from nbcloze.lms.storage.journal import Journal, Placed, Timed
 from nbcloze.lms.storage.moving import set_aside
 from nbcloze.progress import Progress
