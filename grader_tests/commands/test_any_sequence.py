@@ -158,15 +158,15 @@ EDITS = [
 ]
 changes = st.one_of(
     st.tuples(st.just("edit"), st.sampled_from(EDITS)),
-    st.tuples(st.just("hand_in"), students, st.integers(4, 6), st.sampled_from(["Yes.", "No."])),
+    st.tuples(st.just("submit"), students, st.integers(4, 6), st.sampled_from(["Yes.", "No."])),
     st.tuples(st.just("collect_again"), st.integers(0, 5)),
     st.tuples(st.just("mark"), students, st.booleans(), st.integers(0, 2)),
     st.tuples(st.just("extend"), students, st.integers(0, 3)),
 )
 grading = st.tuples(st.just("grade"), st.none() | students)
 OPENING = [
-    ("hand_in", "ann", 6, "Yes."),
-    ("hand_in", "bob", 5, "No."),
+    ("submit", "ann", 6, "Yes."),
+    ("submit", "bob", 5, "No."),
     ("grade", None),
     ("mark", "ann", True, 2),
     ("mark", "bob", True, 1),

@@ -18,10 +18,10 @@ from grader_tests.lms.downloads import (
     write_roster,
     write_zip,
 )
+from nbcloze import limits
 from nbcloze.commands.collect import collect
 from nbcloze.commands.simulate import make_class, write_download
 from nbcloze.errors import NbclozeError
-from nbcloze.lms.downloads import files as download
 
 BLACKBOARD = "Homework 1_ada_attempt_2024-03-{:02}-20-30-10"
 ATTEMPTS = {  # the name of an attempt, by its day
@@ -199,9 +199,9 @@ def test_a_damaged_file_costs_only_its_student(small, tmp_path):
 
 
 @pytest.mark.parametrize("unzipped", [False, True])
-@pytest.mark.parametrize("limit", ["MAX_MB", "MAX_FILES"])
+@pytest.mark.parametrize("limit", ["DOWNLOAD_MB", "DOWNLOAD_FILES"])
 def test_a_download_past_a_limit_is_refused(small, tmp_path, monkeypatch, limit, unzipped):
-    monkeypatch.setattr(download, limit, 1)
+    monkeypatch.setattr(limits, limit, 1)
     path = write_zip(tmp_path / "x.zip", {"ada/hw.ipynb": "x" * 2_000_000, "bo/hw.ipynb": ""})
     if unzipped:
         shutil.unpack_archive(path, path := tmp_path / "unzipped")
