@@ -9,8 +9,9 @@ from contextlib import suppress
 from functools import lru_cache
 
 from nbcloze import limits
+from nbcloze.analysis.parser import UNREADABLE, parse_python
 from nbcloze.analysis.prose import text_key
-from nbcloze.analysis.syntax import CACHED_CELLS, UNREADABLE
+from nbcloze.analysis.syntax import CACHED_CELLS
 from nbcloze.analysis.tokens import logical_lines, without_comments
 
 _LEVEL = "  "
@@ -64,7 +65,7 @@ def _joined(lines: list[tuple[str, list[str]]]) -> str:
 def _standard_spelling(code: str) -> str | None:
     """As Python itself would write it. Only the parser can tell which brackets are needless."""
     with suppress(*UNREADABLE):
-        return ast.unparse(ast.parse(code, "<cell>"))
+        return ast.unparse(parse_python(code))
     return None
 
 

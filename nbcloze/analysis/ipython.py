@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from nbcloze.analysis.parser import UNREADABLE, parse_python
+
 # The body of these cell magics is Python that runs in the notebook's namespace.
 _PYTHON_MAGIC = re.compile(r"%%(time|capture|prun)\b")
 _TIMED_LINE = re.compile(r"^([ \t]*)%time ")
@@ -24,7 +26,7 @@ def as_python(source: str) -> str:
 def as_runnable(source: str) -> str:
     """The cell for running: each magic is a real call, and a cell magic is one call on line 1."""
     with suppress(SyntaxError):
-        ast.parse(source, "<cell>")
+        parse_python(source)
         return source
     blank_lines, lines = _cleaned_lines(source.removesuffix("\n"))
     if lines and is_cell_magic(lines[0]):
@@ -39,8 +41,8 @@ def is_cell_magic(source: str) -> bool:
 def command_of(line: str) -> str:
     """What a line gives to the shell or a magic: `ls -l` for `!ls -l`. Other lines stay whole."""
     line = line.strip()
-    with suppress(SyntaxError, ValueError, RecursionError, MemoryError, LookupError):
-        match ast.parse(as_runnable(line), "<cell>").body:
+    with suppress(*UNREADABLE, LookupError):
+        match parse_python(as_runnable(line)).body:
             case [ast.Expr(ast.Call(ast.Attribute(attr="system" | "run_line_magic")) as call)]:
                 if line != as_runnable(line):
                     return " ".join(map(ast.literal_eval, call.args)).strip()

@@ -1,4 +1,4 @@
-"""The one scope analysis: what statements do with names, as Python's `symtable` sees it.
+"""The scope analysis: which names statements bind and read, as Python's `symtable` sees it.
 
 A symbol table knows nothing of order. So code is cut into steps, each of which reads before it
 binds, and each step gets a table of its own.
@@ -12,7 +12,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from nbcloze.analysis.syntax import CACHED_CELLS, UNREADABLE
+from nbcloze.analysis.parser import UNREADABLE, parse_python
+from nbcloze.analysis.syntax import CACHED_CELLS
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _ASSIGNMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr)  # the last with `:=`
@@ -21,7 +22,7 @@ _MAY_NEED_REWRITING = re.compile(r" for |\bawait |[-+*/%@&|^]= |<<=|>>=|\bexcept
 
 @dataclass
 class Names:
-    """What some code does with names. Results are shared, so do not change them."""
+    """The names that some code binds and reads. It may be cached, so do not change it."""
 
     bound: set[str] = field(default_factory=set)  # globals that it sets or deletes; "*" for any
     read: set[str] = field(default_factory=set)  # globals and builtins, in its functions too
@@ -116,11 +117,13 @@ def _names_of_step(step: ast.stmt) -> Names:
 def _look_up(code: str, *, is_assignment: bool) -> Names:
     rewriter = _Rewriter()
     if _MAY_NEED_REWRITING.search(code):
-        code = ast.unparse(rewriter.visit(ast.parse(code, "<cell>")))
+        code = ast.unparse(rewriter.visit(parse_python(code)))
     table = symtable.symtable(code, "<cell>", "exec")
     names = Names(declared=rewriter.captured)
     for symbol in table.get_symbols():
         name = symbol.get_name()
+        if name == "__conditional_annotations__":  # Python 3.14 adds it for `x: int`
+            continue
         if symbol.is_referenced():
             names.read.add(name)
         if symbol.is_assigned() or symbol.is_imported():

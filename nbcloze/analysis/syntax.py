@@ -2,20 +2,15 @@
 
 import ast
 import textwrap
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
 from nbcloze import limits
 from nbcloze.analysis.ipython import as_python
+from nbcloze.analysis.parser import UNREADABLE, parse_python
 
-# What Python's own tools raise for code that is broken, or nested too deeply for them.
-UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 CACHED_CELLS = 4096  # more than the cells of a notebook, which matching goes through many times
-
-# Parsing warns of things such as "\d", which is the kernel's business.
-warnings.filterwarnings("ignore", module="<cell>|<test>")
 
 
 @lru_cache(maxsize=256)  # trees are large
@@ -24,9 +19,9 @@ def parse(source: str) -> ast.Module | None:
     if len(source) > limits.ANALYSED_CELL:
         return None
     with suppress(*UNREADABLE):
-        return ast.parse(source, "<cell>")
+        return parse_python(source)
     with suppress(*UNREADABLE, LookupError):
-        return ast.parse(as_python(source), "<cell>")
+        return parse_python(as_python(source))
     return None
 
 

@@ -11,6 +11,7 @@ from itertools import count, dropwhile, groupby
 from typing import Any
 
 from nbcloze.analysis.ipython import as_runnable
+from nbcloze.analysis.parser import parse_python
 from nbcloze.analysis.scopes import names_in
 from nbcloze.analysis.syntax import line_numbers, parse
 from nbcloze.errors import MasterError
@@ -84,7 +85,7 @@ class Compiler:
 
     def _test(self, cell: MasterCell) -> CompiledTest:
         source = as_runnable(cell.source)
-        tree = ast.parse(source, TEST_FILE)
+        tree = parse_python(source, TEST_FILE)
         if self._trusted.expect_names and "run_cell_magic" in source and "expect(" in cell.source:
             raise LineError(1, "expect cannot be used under a cell magic")
         hidden = _hidden_lines(source, self._master.delimiters.hidden)
