@@ -15,7 +15,7 @@ _UNINDENTED = re.compile(r"\n(?=[^\s)\]}#])(?!else\b|elif\b|except\b|finally\b)"
 
 @dataclass(frozen=True)
 class Statement:
-    """Whole lines of a cell. Statements that share a line count as one."""
+    """A top-level statement as whole lines of its cell; several on one line count as one."""
 
     source: str
     last_line: int

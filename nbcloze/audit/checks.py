@@ -1,4 +1,4 @@
-"""Testing a master's tests."""
+"""Tries a master's tests on right, wrong and empty answers, and reports their weaknesses."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -23,6 +23,8 @@ _LONGEST = 120  # characters of an answer or a value in a finding
 
 
 class Kind(StrEnum):
+    """The kinds of check that an audit makes."""
+
     MASTER = "master"
     LEFT = "left empty"
     WRONG = "wrong"
@@ -34,6 +36,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class AuditCheck:
+    """The result of one check on one cell of a master."""
+
     kind: Kind
     cell: MasterCell
     finding: str = ""  # empty if all is well
@@ -44,6 +48,8 @@ Trial = Callable[[], list[AuditCheck]]
 
 
 class Audit:
+    """Plans and runs the checks of one master."""
+
     def __init__(self, grader: NotebookGrader, executor: Executor) -> None:
         self._grader, self._master = grader, grader.master
         self._executor = executor
@@ -68,12 +74,15 @@ class Audit:
     def _masters_own(self) -> list[AuditCheck]:
         if not self._grader.faults:
             verdicts = self._grader.trial(solved(self._master), None)
-            lost, finding = _lost(verdicts), "the master's answers fail when they are run again"
-            return [AuditCheck(Kind.MASTER, test, finding * (test in lost)) for test in verdicts]
-        results = [
-            AuditCheck(Kind.MASTER, test, key.fault and f"the master fails this test: {key.fault}")
-            for test, key in self._grader.key.items()
-        ]
+            lost = _lost(verdicts)
+            finding = "the master's answers fail when they are run again"
+            return [
+                AuditCheck(Kind.MASTER, test, finding if test in lost else "") for test in verdicts
+            ]
+        results = []
+        for test, key in self._grader.key.items():
+            finding = f"the master fails this test: {key.fault}" if key.fault else ""
+            results.append(AuditCheck(Kind.MASTER, test, finding))
         for error in self._grader.errors[:1]:  # the likely cause
             cell = next(cell for cell in self._master.cells if error.startswith(f"{cell.name}: "))
             cause = error.removeprefix(f"{cell.name}: ")
@@ -84,7 +93,8 @@ class Audit:
         verdicts = self._grader.trial(from_answers(self._master, {}), None, patience=self._patience)
         finding = "the untouched release earns points"
         return [
-            AuditCheck(Kind.LEFT, test, finding * (v.score > 0)) for test, v in verdicts.items()
+            AuditCheck(Kind.LEFT, test, finding if verdict.score > 0 else "")
+            for test, verdict in verdicts.items()
         ]
 
     def _leaks(self) -> list[AuditCheck]:
@@ -103,9 +113,12 @@ class Audit:
                     if key.fault:
                         finding = f"the master only just passes; a little tighter fails {key.fault}"
                         edges[self._master.cells[test.index]].append(finding)
-        return [
-            AuditCheck(Kind.STEADY, test, each) for test in edges for each in edges[test] or [""]
-        ]
+        results = []
+        for test, findings in edges.items():
+            results += [AuditCheck(Kind.STEADY, test, finding) for finding in findings]
+            if not findings:
+                results.append(AuditCheck(Kind.STEADY, test))
+        return results
 
     def _other_seeds(self) -> list[AuditCheck]:
         work = solved(self._master)
@@ -113,10 +126,8 @@ class Audit:
         results = []
         for test in self._master.tests:
             seeds = ", ".join(str(seed) for seed in lost if test in lost[seed])
-            finding = (
-                seeds and f"the master's answers lose points with another random seed: {seeds}"
-            )
-            results.append(AuditCheck(Kind.STEADY, test, finding))
+            finding = f"the master's answers lose points with another random seed: {seeds}"
+            results.append(AuditCheck(Kind.STEADY, test, finding if seeds else ""))
         return results
 
     def _left(self, slot: MasterCell, gap: Gap) -> list[AuditCheck]:
@@ -141,7 +152,7 @@ class Audit:
             problem = "has no hint"
         elif all(known.hint != miss.hint for each in verdicts.values() for miss in each.misses):
             problem = "does not draw its hint"
-        finding = problem and f"the wrong answer {_short(known.text)} {problem}"
+        finding = f"the wrong answer {_short(known.text)} {problem}" if problem else ""
         return [AuditCheck(Kind.WRONG, slot, finding, known.line)]
 
     def _mutant(self, slot: MasterCell, gap: Gap, mutant: Mutant) -> list[AuditCheck]:
@@ -159,9 +170,11 @@ class Audit:
         """Only its own part counts, since second marking gives back what later parts lose."""
         work = self._with(slot, gap, text)
         run = partial(self._grader.trial, part=slot.part, patience=self._patience)
+        if not self._master.is_python:
+            return run(work)
         # Most wrong answers show in a run of their own question and the few cells that it needs.
         # Such a run is believed only if the master's answers pass it.
-        for question in self._master.questions if self._master.is_python else ():
+        for question in self._master.questions:
             if slot in question.answers:
                 right = solved(self._master)
                 places = needed_by(question, work) | needed_by(question, right)
@@ -181,4 +194,5 @@ def _lost(verdicts: Verdicts) -> list[MasterCell]:
 
 def _short(text: str) -> str:
     first, *rest = text.strip().split("\n")
-    return first[:_LONGEST] + " ..." * bool(rest or first[_LONGEST:])
+    is_cut = rest or len(first) > _LONGEST
+    return f"{first[:_LONGEST]} ..." if is_cut else first

@@ -1,4 +1,4 @@
-"""Leaving out the earlier cells that a question does not need, so that a trial of it is short.
+"""Finds the earlier cells that a question needs, so that a trial can leave out the others.
 
 This is a guess from the names in the code. Whoever uses it must check it with right answers.
 """

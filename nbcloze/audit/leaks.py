@@ -1,8 +1,9 @@
-"""Ways in which a release gives its answers away."""
+"""Finds solutions and hidden tests that can be read in a release."""
 
 import ast
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from nbcloze.analysis.names import bound_names
 from nbcloze.analysis.prose import text_key
@@ -26,7 +27,9 @@ def leaks(master: Master) -> Iterator[Leak]:
     released = "\n".join(text_key(cell.released) for cell in cells)
     code = "\n".join(token_text(cell.released) for cell in cells if cell.kind == "code")
     for slot in master.answers:
-        for line in slot.cloze.lines if slot.cloze else ():
+        if not slot.cloze:
+            continue
+        for line in slot.cloze.lines:
             yield from _solution(slot, dict(_secrets(slot, line)), released, code)
     for test in master.tests:
         yield from _hidden_tests(master, test, released)
@@ -79,18 +82,23 @@ def _hidden_tests(master: Master, test: MasterCell, released: str) -> Iterator[L
 def _spelt_out(master: Master, slot: MasterCell, test: MasterCell) -> Iterator[Leak]:
     hidden = master.delimiters.hidden.lines(test.source)
     visible = [(n, text) for n, text in enumerate(test.source.split("\n"), 1) if n not in hidden]
-    for line in slot.cloze.lines if slot.cloze else ():
-        for before, gap in zip(("", *line), line, strict=False):
-            if (
-                isinstance(gap, Gap)
-                and gap.is_blank
-                and gap.solution not in bound_names(slot.solved)
-            ):
-                answer = re.compile(_as_answer(gap.solution, str(before)[-1:]))
-                for number, text in visible:
-                    if answer.search(re.sub(r"(\bround\(.*), *\d+\)", r"\1)", text)):
-                        finding = f"the visible check spells out the answer {gap.solution}"
-                        yield test, number, finding
+    for before, gap in _blanks(slot):
+        if gap.solution in bound_names(slot.solved):
+            continue
+        answer = re.compile(_as_answer(gap.solution, before))
+        for number, text in visible:
+            if answer.search(re.sub(r"(\bround\(.*), *\d+\)", r"\1)", text)):
+                yield test, number, f"the visible check spells out the answer {gap.solution}"
+
+
+def _blanks(slot: MasterCell) -> Iterator[tuple[str, Gap]]:
+    """Each blank of an answer, with the character before it."""
+    if not slot.cloze:
+        return
+    for line in slot.cloze.lines:
+        for before, piece in pairwise(("", *line)):
+            if isinstance(piece, Gap) and piece.is_blank:
+                yield str(before)[-1:], piece
 
 
 def _as_answer(solution: str, before: str) -> str:

@@ -1,4 +1,4 @@
-"""Tolerances that the master only just meets. Another machine's rounding could fail a student."""
+"""Finds tolerances that the master only just meets, where rounding could fail a student."""
 
 import ast
 import copy
@@ -44,7 +44,7 @@ def _tightened(wanted: Expectation, value: object) -> Expectation:
 
     return replace(
         wanted,
-        within=wanted.within and wanted.within * _SAFE_SHARE,
+        within=None if wanted.within is None else wanted.within * _SAFE_SHARE,
         at_least=moved(wanted.at_least, 1),
         at_most=moved(wanted.at_most, -1),
     )

@@ -1,4 +1,4 @@
-"""Rewriting a test so that the student's names and objects cannot bend it."""
+"""Rewrites a test so that a student cannot pass it by redefining names or faking equality."""
 
 import ast
 import builtins
@@ -22,7 +22,7 @@ _WATCHES_REFERENCES = re.compile(r"weakref|getrefcount|gc\.collect|__del__")
 
 @dataclass(frozen=True)
 class Trusted:
-    """The names whose meaning the master fixes."""
+    """The builtins, imports and helper functions that tests must get as the master has them."""
 
     paths: dict[str, str]  # name: what it stands for, such as "numpy" or "builtins.abs"
     definers: dict[str, MasterCell]  # helper function: the given cell that defines it
@@ -69,7 +69,7 @@ def deferred(expression: ast.expr) -> ast.Lambda:
 
 
 class Hardener(ast.NodeTransformer):
-    """Calls reach the real builtins, libraries and helpers, and compared objects are noted."""
+    """Rewrites a test to call the trusted functions, and to record the objects it compares."""
 
     def __init__(self, trusted: Trusted, tree: ast.Module, cell: MasterCell) -> None:
         self.imports: set[str] = set()
@@ -82,7 +82,9 @@ class Hardener(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         is_builtin = self._trusted.paths.get(node.id, "").startswith("builtins.")
-        return self._real(node) or node if is_builtin else node
+        if is_builtin and (real := self._real(node)):
+            return real
+        return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         real = self._real(node.func)
@@ -122,11 +124,11 @@ class Hardener(ast.NodeTransformer):
             root = root.value
         if not isinstance(root, ast.Name) or root.id in self._own:
             return None
+        base = self._trusted.paths.get(root.id, "")
+        is_attribute_of_builtin = attributes and base.startswith("builtins.")
         if root.id in self._trusted.definers and not attributes:
             path = root.id
-        elif (base := self._trusted.paths.get(root.id)) and not (
-            attributes and base[:9] == "builtins."
-        ):
+        elif base and not is_attribute_of_builtin:
             path = ".".join([base, *attributes])
             self.imports.add(path)
         else:

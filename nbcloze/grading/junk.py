@@ -16,11 +16,12 @@ _MOST_CONSIDERED = 6
 
 
 class Junk:
-    """`loses_points` says whether the tests of this answer catch a version of the master."""
+    """Finds wrong answers for empty blanks, which let the rest of their cell run."""
 
     def __init__(
         self, master: Master, loses_points: Callable[[RebuiltNotebook, MasterCell], bool]
     ) -> None:
+        """`loses_points` says whether an answer's tests catch a version of the master."""
         self._master, self._loses_points = master, loses_points
         self._for_gap = cache(self._find)
 

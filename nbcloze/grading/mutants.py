@@ -21,6 +21,8 @@ _SAME = re.compile(r"#\s*SAME:([^#]*)")
 
 @dataclass(frozen=True)
 class Mutant:
+    """A gap's solution with one change that should make it wrong."""
+
     text: str  # for the whole gap
     line: int  # in the master's cell
     old: str
@@ -78,7 +80,8 @@ def _all_mutants(master: Master, slot: MasterCell, gap: Gap, tree: ast.Module) -
             found.setdefault(code_key(text), Mutant(text, line, *map(without_comments, change)))
     if gap.is_blank and not found:  # it still shows whether any test depends on the blank
         text = "None" if parse(f"{before}None{after}") else "something_else"
-        return [Mutant(text, gap.line, gap.solution, text)] * (text != gap.solution)
+        if text != gap.solution:
+            return [Mutant(text, gap.line, gap.solution, text)]
     return [*found.values()]
 
 
@@ -104,6 +107,7 @@ def _declared_same(source: str) -> defaultdict[int, set[str]]:
     """What `# SAME:` says of each line of code, beside it or below it."""
     same, above = defaultdict[int, set[str]](set), 0
     for number, line in enumerate(source.split("\n"), 1):
-        above = number if has_code(line) else above
+        if has_code(line):
+            above = number
         same[above] |= set(map(text_key, _SAME.findall(line)))
     return same

@@ -1,4 +1,4 @@
-"""The slips that a student could make in a piece of code."""
+"""Makes the small mistakes that a student could make in a piece of code."""
 
 import ast
 import re
@@ -73,6 +73,8 @@ _COMPREHENSION = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 class Mutator:
+    """Proposes small changes to the solution of one answer cell."""
+
     def __init__(self, master: Master, slot: MasterCell, tree: ast.Module) -> None:
         self.source, self.tree = slot.solved, tree
         self.lines = self.source.split("\n")
@@ -95,10 +97,8 @@ class Mutator:
 
     def describe(self, node: ast.AST, new: str) -> tuple[str, str]:
         """Before and after, with enough code around to tell the place from others on its line."""
-        line, (first, last) = (
-            without_comments(self.lines[vars(node)["lineno"] - 1]),
-            self.span(node),
-        )
+        line = without_comments(self.lines[vars(node)["lineno"] - 1])
+        first, last = self.span(node)
         for shown in (node, *self.ancestors(node)):
             if not hasattr(shown, "lineno"):
                 continue
@@ -191,19 +191,24 @@ class Mutator:
     def with_other_operators(
         self, node: ast.AST, operator: ast.AST, left: ast.expr, right: ast.expr
     ) -> Iterator[str]:
-        (first, last), gap = self.span(node), slice(self.span(left)[1], self.span(right)[0])
+        first, last = self.span(node)
+        gap = slice(self.span(left)[1], self.span(right)[0])
         for other in _OPERATORS.get(type(operator), ()):
             between = self.source[gap].replace(_symbol(operator), _symbol(other()), 1)
             yield self.source[first : gap.start] + between + self.source[gap.stop : last]
 
     def swapped(self, node: ast.AST, one: ast.expr, other: ast.expr) -> str:
-        (first, last), (a, b), (c, d) = self.span(node), self.span(one), self.span(other)
-        source = self.source
-        return source[first:a] + source[c:d] + source[b:c] + source[a:b] + source[d:last]
+        first, last = self.span(node)
+        one_start, one_end = self.span(one)
+        other_start, other_end = self.span(other)
+        before, after = self.source[first:one_start], self.source[other_end:last]
+        between = self.source[one_end:other_start]
+        return before + self.text(other) + between + self.text(one) + after
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while parent := self.parents.get(node):
-            yield (node := parent)
+            yield parent
+            node = parent
 
     def variables(self, place: ast.expr) -> tuple[set[str], set[str]]:
         """Those that have a value at this place: the local ones, and the notebook's."""
@@ -239,9 +244,9 @@ class Mutator:
             return above + len(self.lines[line - 1].encode()[:column].decode())
 
         at = vars(node)
-        return offset(at["lineno"], at["col_offset"]), offset(
-            at["end_lineno"], at["end_col_offset"]
-        )
+        start = offset(at["lineno"], at["col_offset"])
+        end = offset(at["end_lineno"], at["end_col_offset"])
+        return start, end
 
 
 def _callee(node: ast.AST) -> str:

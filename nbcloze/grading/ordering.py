@@ -1,4 +1,4 @@
-"""Whether the order of a checked table is the point: it is if the master's answer sorts it."""
+"""Decides whether a checked table's row order matters: it does if the master's answer sorts."""
 
 import ast
 from collections.abc import Iterator, Sequence

@@ -1,6 +1,6 @@
-"""Sorting a student's cell into what is their own, and what stands in the master's way.
+"""Picks the statements of a student's cell to keep when the master's answer replaces it.
 
-Their own are imports, and whatever makes a name that the master has no use for.
+Those are imports, and statements that make a name which the master does not use.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from nbcloze.master.model import Master
 
 @dataclass(frozen=True)
 class OwnCode:
-    """A cell's own statements, by where they go when the master's answer takes its place."""
+    """The student's statements that run before and after the master's answer."""
 
     before: Sequence[Statement]
     after: Sequence[Statement]
@@ -34,17 +34,17 @@ def masters_names(master: Master, down_to: int) -> frozenset[str]:
 
 def own_code(source: str, wanted: set[str], masters: frozenset[str]) -> OwnCode:
     """`wanted` are the names that the student's other cells read."""
-    all_ = statements(source)
+    in_cell = statements(source)
     wanted, kept = wanted - masters, set[int]()
     mixed = -1  # the last statement that makes both kinds of name: it needs all that is above it
-    for at, statement in reversed([*enumerate(all_)]):
+    for at, statement in reversed([*enumerate(in_cell)]):
         if statement.is_import or statement.writes & wanted or at < mixed:
             kept.add(at)
             wanted |= statement.reads - masters
             if statement.binds & masters and not statement.is_import:
                 mixed = max(mixed, at)
     # What the student made from their answer is made from the master's.
-    dropped = (at for at in range(len(all_)) if at not in kept and all_[at].writes & masters)
-    answer = next(dropped, len(all_))
-    before = [all_[at] for at in sorted(kept) if at < answer]
-    return OwnCode(before, [all_[at] for at in sorted(kept) if at > answer])
+    dropped = (at for at in range(len(in_cell)) if at not in kept and in_cell[at].writes & masters)
+    answer = next(dropped, len(in_cell))
+    before = [in_cell[at] for at in sorted(kept) if at < answer]
+    return OwnCode(before, [in_cell[at] for at in sorted(kept) if at > answer])

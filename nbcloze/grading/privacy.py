@@ -1,4 +1,4 @@
-"""Which variables of hidden tests are kept from the notebook, and which tests hand out inputs."""
+"""Keeps hidden tests' variables from student code, and finds tests that pass it secret inputs."""
 
 import ast
 import re
@@ -58,7 +58,7 @@ class Renamer(ast.NodeTransformer):
 
 @dataclass(frozen=True)
 class Public:
-    """What a hidden piece may use without telling the student's code anything."""
+    """The code and functions that students know, which a hidden test can use without a leak."""
 
     text: str  # the release's code
     functions: frozenset[str]  # builtins and libraries

@@ -1,4 +1,4 @@
-"""Functions that go through all of the notebook's variables, where a running test keeps its own."""
+"""Finds student functions that list the notebook's variables, and so could see a test's."""
 
 import ast
 import re

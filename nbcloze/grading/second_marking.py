@@ -15,7 +15,7 @@ from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook
 
 @dataclass(frozen=True)
 class Version:
-    """Cells to run in place of the student's."""
+    """A variant of the student's notebook, in which a question is marked again."""
 
     cells: Sequence[RebuiltCell]
     alone: bool = False  # it holds the master's answers, or lacks cells of the student's
@@ -40,14 +40,16 @@ def with_earlier_work_put_right(
     slips = {slot for each in lost for slot in each.answers}
     # A slip can pass its own test. But then a later test in its part may be what catches it.
     last_slip = max((slot.index for slot in slips), default=-1)
-    earlier = {
-        slot
-        for slot in master.answers
-        if slot.kind == "code" and slot.index < question.tests[0].index
-        if slot.index <= last_slip or (part is not None and (slot.part or 0) < part)
-        or (slot.part is None and part is not None)
-        if slot not in question.answers or slot.is_manual
-    }  # fmt: skip
+
+    def is_earlier(slot: MasterCell) -> bool:
+        if slot.kind != "code" or slot.index >= question.tests[0].index:
+            return False
+        if slot in question.answers and not slot.is_manual:
+            return False
+        is_in_earlier_part = part is not None and (slot.part is None or slot.part < part)
+        return is_in_earlier_part or slot.index <= last_slip
+
+    earlier = set(filter(is_earlier, master.answers))
     places = {cell.slot: at for at, cell in enumerate(work.cells)}
     start = _start_of(question, work.cells, places)
     end = places[question.tests[-1]] + 1

@@ -20,6 +20,8 @@ _KEYWORD = re.compile(r"#\s*([A-Za-z]+)( \d+)?( ?:)?")
 
 @dataclass(frozen=True)
 class KnownAnswer:
+    """An answer for a gap that the master declares with `# RIGHT:` or `# WRONG:`."""
+
     text: str
     right: bool
     line: int
@@ -49,6 +51,8 @@ Line = tuple[str | Gap, ...]
 
 @dataclass(frozen=True)
 class Cloze:
+    """An answer cell as lines of given text and gaps."""
+
     lines: tuple[Line, ...]
 
     @cached_property
@@ -79,17 +83,25 @@ def parse_cloze(source: str, region: Region, *, is_code: bool) -> Cloze:
             refuse_markers_outside(numbered)
         return Cloze(((Gap(source, 1, indent=""),),))  # nbgrader removes the whole cell
     lines: list[Line] = []
-    for span, after in zip([*spans, None], [range(1), *spans], strict=True):
-        outside = numbered[max(after.stop - 1, 0) : span.start - 1 if span else None]
-        if is_code:
-            refuse_markers_outside(outside)
-        lines += [(text,) for _, text in outside]
-        if span:
-            block = _Block(_indent(numbered[span.start - 1][1]), span.start)
-            for number, text in numbered[span.start : span.stop - 2]:
-                block.read(number, text) if is_code else block.remove(number, text)
-            lines += block.finish()
+    done = 0  # lines
+    for span in spans:
+        lines += _given_lines(numbered[done : span.start - 1], is_code=is_code)
+        block = _Block(_indent(numbered[span.start - 1][1]), span.start)
+        for number, text in numbered[span.start : span.stop - 2]:
+            if is_code:
+                block.read(number, text)
+            else:
+                block.remove(number, text)
+        lines += block.finish()
+        done = span.stop - 1
+    lines += _given_lines(numbered[done:], is_code=is_code)
     return Cloze(tuple(lines))
+
+
+def _given_lines(numbered: list[tuple[int, str]], *, is_code: bool) -> list[Line]:
+    if is_code:
+        refuse_markers_outside(numbered)
+    return [(text,) for _, text in numbered]
 
 
 def refuse_markers_outside(numbered: list[tuple[int, str]]) -> None:
@@ -197,7 +209,9 @@ def _find(gap: Gap, code: str) -> int:
     text = gap.solution
     if not text:
         raise LineError(gap.line, "`# BLANK:` must be followed by the text to hide")
-    before = r"(?<![\w.])" if text[0].isdigit() else r"(?<!\w)" if _is_word(text[0]) else ""
+    before = r"(?<!\w)" if _is_word(text[0]) else ""
+    if text[0].isdigit():
+        before = r"(?<![\w.])"
     after = r"(?!\w|\.\d)" if _is_word(text[-1]) else ""
     starts = [m.start() for m in re.finditer(f"{before}(?={re.escape(text)}{after})", code)]
     if not starts:
@@ -217,7 +231,8 @@ def _refuse_misspelt(number: int, text: str) -> None:
     for word, _, colon in _KEYWORD.findall(text[len(without_comments(text)) :]):
         for keyword in ("BLANK", "RIGHT", "WRONG"):
             slip = colon and word.isupper() and OSA.distance(word, keyword) <= 1
-            careless = keyword == "BLANK" == (word.upper() if colon else word)
+            spelt = word.upper() if colon else word
+            careless = keyword == "BLANK" and spelt == keyword
             if (slip or careless) and (word, colon) != (keyword, ":"):
                 raise LineError(number, f"`# {word}{colon}` looks like a misspelt `# {keyword}:`")
 

@@ -1,4 +1,4 @@
-"""nbgrader's BEGIN and END markers. A marker that goes unnoticed would release a secret."""
+"""Finds and checks nbgrader's BEGIN and END markers, since a missed one would release a secret."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _SYNONYMS = {"START": "BEGIN", "STOP": "END"}
 
 
 class LineError(MasterError):
-    """A mistake on a line of a cell. Whoever knows the cell adds its name."""
+    """A mistake on one line of a master's cell; the caller adds the cell's name."""
 
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(f"line {line}: {problem}")
@@ -22,6 +22,8 @@ class LineError(MasterError):
 
 @dataclass(frozen=True)
 class Region:
+    """The BEGIN and END markers of one kind of secret region."""
+
     begin: str
     end: str
 
@@ -48,6 +50,8 @@ class Region:
 
 @dataclass(frozen=True)
 class Delimiters:
+    """A course's markers for solutions, hidden tests and mark schemes."""
+
     solution: Region = Region("BEGIN SOLUTION", "END SOLUTION")
     hidden: Region = Region("BEGIN HIDDEN TESTS", "END HIDDEN TESTS")
     scheme: Region = Region("BEGIN MARK SCHEME", "END MARK SCHEME")

@@ -1,4 +1,4 @@
-"""Mends a master's cell that has a slip in a marker, so that work can still be graded.
+"""Mends a master's cell that has a mistake in a marker, so that work can still be graded.
 
 Such a master is never released. But its cells are shown on students' pages, so a line that may be
 secret is taken to be secret, unless students were given it.
@@ -19,9 +19,8 @@ def mended(cell: Node, delimiters: Delimiters, given: Collection[str]) -> str:
     """The cell's text with no slip. `given` are its lines in the last release."""
     source = cell["source"]
     if role_of(cell) is Role.ANSWER and not any(map(delimiters.meant_by, source.split("\n"))):
-        source = (
-            f"# {delimiters.solution.begin}\n{source}\n# {delimiters.solution.end}"  # all is secret
-        )
+        region = delimiters.solution
+        source = f"# {region.begin}\n{source}\n# {region.end}"  # all is secret
     for _ in range(source.count("\n") + 2):  # each round puts a line right
         source = _with_sound_regions(source.split("\n"), cell, delimiters, given)
         try:
@@ -85,8 +84,10 @@ def _with_line_hidden(
     above, below = lines[:at], lines[at + 1 :]
     while below and _ANNOTATION.match(below[0]):
         del below[0]
-    if not code or (code in given and code != lines[at]):
-        return "\n".join([*above, *filter(None, [code]), *below])
+    if not code:
+        return "\n".join([*above, *below])
+    if code in given and code != lines[at]:
+        return "\n".join([*above, code, *below])
     region = _own_region(cell, delimiters) or delimiters.hidden
     begin, end = f"# {region.begin}", f"# {region.end}"
     if role_of(cell) is Role.TEST:  # the statement may go on

@@ -22,6 +22,8 @@ _HEADING = re.compile(r"^#+ +(.+)$", re.MULTILINE)
 
 
 class Role(StrEnum):
+    """What a master's cell is for: an answer, a test, read-only content or free editing."""
+
     ANSWER = "answer"
     TEST = "test"
     GIVEN = "given"  # read-only cells and tasks
@@ -30,6 +32,8 @@ class Role(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class MasterCell:
+    """One cell of a master, with its full source and its released form."""
+
     index: int
     role: Role
     source: str  # with solutions and hidden tests
@@ -82,7 +86,7 @@ class Question:
 
 @dataclass(frozen=True)
 class ScoreGroup:
-    """A row in a table of results."""
+    """Cells whose points are added up into one row of a table of results."""
 
     name: str
     start: MasterCell
@@ -91,6 +95,8 @@ class ScoreGroup:
 
 @dataclass(frozen=True, eq=False)
 class Master:
+    """An instructor's notebook, together with the release that is made from it."""
+
     name: str
     cells: tuple[MasterCell, ...]
     parts: tuple[str, ...]
@@ -137,7 +143,8 @@ class Master:
                 starts[cell.index] = self.parts[cell.part]
             elif not self.parts and cell.kind == "markdown":
                 heading = _HEADING.match(cell.released.lstrip())
-                starts |= {cell.index: heading[1].strip("# ")} if heading else {}
+                if heading:
+                    starts[cell.index] = heading[1].strip("# ")
         marked = [cell for cell in self.cells if cell.points is not None]
         score_groups = [
             ScoreGroup(starts[start], self.cells[start], inside)
@@ -164,9 +171,8 @@ def build_master(name: str, solved: Node, release: Node, delimiters: Delimiters)
             heading = _HEADING.search(node["source"])
             parts.append(heading[1].strip() if heading else f"Part {len(parts) + 1}")
         cloze = cloze_of(node | {"source": source}, delimiters) if role is Role.ANSWER else None
-        cells.append(
-            MasterCell(index, role, source, node, len(parts) - 1 if parts else None, cloze)
-        )
+        part = len(parts) - 1 if parts else None
+        cells.append(MasterCell(index, role, source, node, part, cloze))
     return Master(name, tuple(cells), tuple(parts), release, delimiters)
 
 

@@ -1,4 +1,4 @@
-"""Reading the JSON of a notebook file that may be anything at all."""
+"""Reads a notebook file's JSON, and says what is wrong with a file that is no notebook."""
 
 import json
 from typing import Any

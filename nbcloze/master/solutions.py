@@ -14,7 +14,7 @@ _TELLING = 20  # characters; a shorter answer can turn up anywhere by chance
 
 
 class Solutions:
-    """The lines of each answer that a release removes, apart from those it shows elsewhere."""
+    """The lines that a release removes from each answer, to search other files for."""
 
     def __init__(self, cells: Sequence[Node], delimiters: Delimiters) -> None:
         shown = [cell for cell in cells if role_of(cell) in (Role.GIVEN, Role.FREE)]

@@ -17,7 +17,7 @@ Cells = Sequence[Node]
 
 
 class StrayNotebooks:
-    """Sorts the notebooks at the top of an assignment's folder. It builds no master."""
+    """Tells the masters in an assignment's folder from copies and scratch notebooks."""
 
     def __init__(
         self, paths: Mapping[str, Path], released: Collection[str], delimiters: Delimiters
@@ -35,7 +35,9 @@ class StrayNotebooks:
                 self._masters.append(name)
 
         self.solutions = Solutions([c for m in self._masters for c in self._cells[m]], delimiters)
-        for name in sorted(paths.keys() - with_questions) if self._masters else ():
+        if not self._masters:
+            return
+        for name in sorted(paths.keys() - with_questions):
             if _UNTITLED.fullmatch(name):
                 self.reasons[name] = "is a scratch notebook"
             elif grade_id := self.solutions.held_by_notebook(self._cells[name]):

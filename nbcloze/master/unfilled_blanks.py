@@ -1,4 +1,4 @@
-"""Blanks that were left unfilled. IPython defines `___`, so they would not fail by themselves."""
+"""Finds unfilled blanks and makes them fail, which they would not do: IPython defines `___`."""
 
 import ast
 import re
@@ -99,7 +99,9 @@ def _quoted_blanks(released: str, solved: str) -> tuple[str, ...]:
     """Each blank inside a string, with what leads up to it: `hue="___"`."""
     found = []
     for string in re.finditer(STRING_OR_COMMENT, released):
-        for blank in _ALONE.finditer(released, *string.span()) if string[1] else ():
+        if not string[1]:  # a comment
+            continue
+        for blank in _ALONE.finditer(released, *string.span()):
             start = released.rfind("\n", 0, blank.start()) + 1
             lead = re.findall(r"\w*\W{0,2}$", text_key(released[start : string.start()]))[0]
             found.append(lead + text_key(released[max(start, string.start()) : blank.end() + 1]))

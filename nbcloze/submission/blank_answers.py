@@ -52,7 +52,9 @@ def _spans(cloze: Cloze, source: str) -> dict[Gap, slice]:
 def blanks_of(master: Master) -> Iterator[tuple[str, MasterCell, Gap]]:
     """Each blank, with a name for it that can be stored."""
     for slot in master.answers:
-        for number, gap in enumerate(slot.cloze.gaps if slot.cloze else ()):
+        if not slot.cloze:
+            continue
+        for number, gap in enumerate(slot.cloze.gaps):
             if gap.is_blank:
                 yield f"{master.name}/{slot.grade_id}/{number}", slot, gap
 

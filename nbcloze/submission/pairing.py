@@ -1,4 +1,4 @@
-"""What is known so far of which cell is which. The rules that add to it are in `matching`."""
+"""The state of matching a student's cells to the master's; the rules are in `matching`."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -21,7 +21,7 @@ from nbcloze.submission.similarity import (
 
 @dataclass
 class Matching:
-    """Students' cells are known by their position in the submission."""
+    """Which student cell, by its position in the submission, stands for which master cell."""
 
     owner: dict[MasterCell, int] = field(default_factory=dict)
     anchors: dict[int, MasterCell] = field(default_factory=dict)  # owners in the master's order
@@ -37,7 +37,7 @@ class Matching:
 
 
 class Pairing:
-    """A matching in progress, and the questions that the rules ask of it."""
+    """A matching in progress, with the queries and updates that the matching rules share."""
 
     def __init__(self, master: Master, notebook: ParsedNotebook) -> None:
         self.master, self.cells, self.manifest = master, notebook.cells, notebook.manifest
@@ -69,9 +69,11 @@ class Pairing:
 
     def in_place(self, at: int, slot: MasterCell) -> bool:
         after = bisect_left(self.anchored, at)
-        low = self.result.anchors[self.anchored[after - 1]].index if after else -1
-        above = self.anchored[after : after + 1]
-        high = self.result.anchors[above[0]].index if above else len(self.master.cells)
+        low, high = -1, len(self.master.cells)
+        if after > 0:
+            low = self.result.anchors[self.anchored[after - 1]].index
+        if after < len(self.anchored):
+            high = self.result.anchors[self.anchored[after]].index
         return low <= slot.index <= high
 
     def is_open(self, slot: MasterCell) -> bool:
@@ -149,7 +151,8 @@ def longest_run(slots: dict[int, MasterCell]) -> list[int]:
         if length == len(ends) or slots[ends[length]] is not slots[at]:
             before[at] = ends[length - 1] if length else None
             ends[length : length + 1] = [at]
-    run, last = [], ends[-1] if ends else None
+    run = []
+    last = ends[-1] if ends else None
     while last is not None:
         run.append(last)
         last = before[last]

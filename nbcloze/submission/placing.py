@@ -34,33 +34,32 @@ def place(master: Master, notebook: ParsedNotebook, matching: Matching) -> Placi
     code = {at: notebook.cells[at].source for at in running if at not in matching.echoes}
 
     placing, defined = Placing(), set[str]()
-    for slot in master.cells if code else ():
+    for slot in master.cells:
+        if not code:  # every added cell has its place
+            break
         source = _code_of(slot, notebook, matching)
         below = [at for at in code if (above := home[at]) and above.index >= slot.index]
         for at in sorted(code.keys() - below):
-            placing.doubts += _contested(
-                bound_names(code[at]) & defined, home[at], master, matching
-            )
-            defined |= bound_names(code.pop(at))
+            bound = bound_names(code.pop(at))
+            placing.doubts += _contested(bound & defined, home[at], master, matching)
+            defined |= bound
         needed = needed_names(source) - defined if slot.role is Role.ANSWER else frozenset()
-        for at in _nearest_first(below, matching.owner.get(slot, 0)) if needed else ():
-            if (
-                bound_names(code[at]) & needed
-                and not needed_names(code[at]) & bound_names(source) - defined
-            ):
-                needed = (needed - bound_names(code[at])) | (needed_names(code[at]) - defined)
-                defined |= bound_names(code.pop(at))
+        for at in _nearest_first(below, matching.owner.get(slot, 0)):
+            if not needed:
+                break
+            bound = bound_names(code[at])
+            missing = needed_names(code[at]) - defined
+            if bound & needed and missing.isdisjoint(bound_names(source)):
+                needed = (needed - bound) | missing
+                defined |= bound
                 placing.before[slot] = sorted([at, *placing.before[slot]])
-                del home[at]
+                del code[at], home[at]
         defined |= bound_names(source)
-        if (
-            slot.role is Role.ANSWER
-            and slot in matching.owner
-            and slot not in matching.anchors.values()
-        ):
+        is_answered = slot.role is Role.ANSWER and slot in matching.owner
+        if is_answered and slot not in matching.anchors.values():
             # The rest of an answer that was split in two comes along with its first half.
             rest = matching.owner[slot] + 1
-            if rest in code and bound_names(code[rest]) & bound_names(slot.solved) - defined:
+            if rest in code and bound_names(code[rest]) & (bound_names(slot.solved) - defined):
                 home[rest] = slot
     for at, above in home.items():
         placing.after[above].append(at)
@@ -89,6 +88,7 @@ def _contested(
     for slot in master.cells[home.index + 1 if home else 0 :]:
         if slot in anchored:
             return
-        if slot.kind == "code" and slot.role in (Role.TEST, Role.GIVEN):
-            for name in sorted(changed & needed_names(slot.source))[:1]:
-                yield f"an added cell changes {name}, and may belong above or below {slot.name}"
+        is_read_only_code = slot.kind == "code" and slot.role in (Role.TEST, Role.GIVEN)
+        if is_read_only_code and (names := changed & needed_names(slot.source)):
+            name = min(names)
+            yield f"an added cell changes {name}, and may belong above or below {slot.name}"

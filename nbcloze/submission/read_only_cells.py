@@ -1,4 +1,4 @@
-"""What a student added to a read-only cell becomes a cell of their own. What they changed stays."""
+"""Moves the statements that a student added to a read-only cell into cells of their own."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,10 +22,15 @@ def split_additions(master: Master, notebook: ParsedNotebook, matching: Matching
     cells = []
     for at, cell in enumerate(notebook.cells):
         slot = hosts.get(at)
-        is_code = slot and slot.kind == cell.kind == "code" and master.is_python
-        is_edited = slot and is_code and not is_same_code(cell.source, slot.released)
-        cells += _split(cell, slot) if slot and is_edited else [cell]
+        if slot and master.is_python and _is_edited_code(cell, slot):
+            cells += _split(cell, slot)
+        else:
+            cells.append(cell)
     return replace(notebook, cells=tuple(cells))
+
+
+def _is_edited_code(cell: SubmittedCell, slot: MasterCell) -> bool:
+    return slot.kind == cell.kind == "code" and not is_same_code(cell.source, slot.released)
 
 
 def _split(cell: SubmittedCell, slot: MasterCell) -> list[SubmittedCell]:

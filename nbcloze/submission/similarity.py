@@ -52,7 +52,7 @@ def fit(code: str, slot: MasterCell, master: Master) -> float:
     names = wanted_names(slot, master)
     defined = len(bound_names(code) & names) / len(names) if names else float(text > 0.9)
     commented = any(comment in code for comment in _own_comments(slot, master))
-    return text + defined + commented / 2
+    return text + defined + (0.5 if commented else 0)
 
 
 def additions(cell: SubmittedCell, slot: MasterCell) -> str:
@@ -71,7 +71,8 @@ def wanted_names(slot: MasterCell, master: Master) -> frozenset[str]:
     """What the answer defines for the cells below it."""
     later = [cell.source for cell in master.cells[slot.index + 1 :] if cell.kind == "code"]
     defined = bound_names(slot.solved)
-    return defined & frozenset().union(*map(read_names, later)) or defined
+    read_later = defined & frozenset().union(*map(read_names, later))
+    return read_later or defined
 
 
 @lru_cache(maxsize=1024)
