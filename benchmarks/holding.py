@@ -181,7 +181,7 @@ def trial(master: Master, seed: int) -> str:
     kept |= {code_key(slot.released) for slot in master.cells}
     if any(code_key(cell["source"]) not in kept for cell in cells):
         return "lost"
-    if rebuilt.held:
+    if rebuilt.holds:
         return "held"
     # Staff mark a written answer wherever it stands, provided that they are asked to.
     if any(

@@ -71,7 +71,7 @@ class Batch:
 
     def scores(self, student):
         """The automatic points for each cell that has any."""
-        cells = self.statuses[student].result.cells
+        cells = self.statuses[student].result.verdicts
         return {grade_id: cell.score for (_, grade_id), cell in cells.items()}
 
     def html(self, student, notebook=None):

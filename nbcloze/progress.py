@@ -7,7 +7,7 @@ _Item = TypeVar("_Item")
 
 
 class Progress:
-    """This one keeps it to itself."""
+    """Receives messages and progress. This base class shows neither."""
 
     def say(self, message: str) -> None:
         pass

@@ -29,6 +29,6 @@ def marker_of(shipped):
         @cache
         def start(name):
             (master,) = shipped[name].masters
-            return stack.enter_context(closing(notebook_grader(shipped[name], master, engine)))
+            return notebook_grader(shipped[name].materials, master, engine)
 
         yield start

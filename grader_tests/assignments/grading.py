@@ -17,7 +17,7 @@ def slot_of(grader, grade_id):
 
 
 def scores(grader, work):
-    return {test.grade_id: verdict.score for test, verdict in grader.mark(work).verdicts.items()}
+    return {test.grade_id: verdict.score for test, verdict in grader.grade(work).verdicts.items()}
 
 
 def losses(grader, changes):

@@ -7,7 +7,7 @@ from grader_tests.courses import answer, block, check, given, small_master, text
 from nbcloze.commands.resolve import resolve
 from nbcloze.course.status import State
 from nbcloze.errors import NbclozeError
-from nbcloze.holds import Cause
+from nbcloze.results import Cause
 
 AUTOMATIC = small_master()[:-1]
 

@@ -1,50 +1,59 @@
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from functools import partial
 
 import pytest
 
-from grader_tests.execution.running import run, texts
+from grader_tests.execution import running
 from nbcloze.errors import ExecutionError
-from nbcloze.execution.cache import CachingExecutor
-from nbcloze.execution.interface import Step
+from nbcloze.execution.interface import Program, Step
+from nbcloze.kernel.protocol import RunCell
 
 UNIQUE = "import uuid; uuid.uuid4()"  # no seed reaches it, so it tells one run from another
 
 
-@pytest.fixture
-def once(warm):
-    with closing(CachingExecutor(warm)) as runner:
-        yield runner
+run, texts = (partial(each, may_be_shared=True) for each in (running.run, running.texts))
 
 
-def test_identical_programs_run_once_even_when_asked_for_together(once):
+def test_identical_programs_run_once_even_when_asked_for_together(warm):
     with ThreadPoolExecutor(4) as pool:
-        first, *others = pool.map(lambda _: run(once, UNIQUE), range(4))
+        first, *others = pool.map(lambda _: run(warm, UNIQUE), range(4))
     assert others == [first] * 3
 
 
-def test_a_program_that_differs_in_any_way_runs_again(once):
+def test_a_program_that_differs_in_any_way_runs_again(warm):
     shown = [
-        *texts(once, UNIQUE),
-        *texts(once, UNIQUE + " "),
-        *texts(once, Step(UNIQUE, {"draw": False})),
-        *texts(once, UNIQUE, seed=1),
-        *texts(once, UNIQUE, patience=20),
-        *texts(once, UNIQUE, files={"a": b"1"}),
-        *texts(once, UNIQUE, files={"a": b"2"}),
-        *texts(once, UNIQUE, files={"b": b"2"}),
+        *texts(warm, UNIQUE),
+        *texts(warm, UNIQUE + " "),
+        *texts(warm, Step(UNIQUE, RunCell(draw=False))),
+        *texts(warm, UNIQUE, seed=1),
+        *texts(warm, UNIQUE, patience=20),
+        *texts(warm, UNIQUE, files={"a": b"1"}),
+        *texts(warm, UNIQUE, files={"a": b"2"}),
+        *texts(warm, UNIQUE, files={"b": b"2"}),
     ]
     assert len(set(shown)) == 8
-    assert texts(once, UNIQUE) == shown[:1]
+    assert texts(warm, UNIQUE) == shown[:1]
 
 
-def test_files_are_told_apart_by_content_not_by_place(once, tmp_path):
+def test_files_are_told_apart_by_content_not_by_place(warm, tmp_path):
     (tmp_path / "rows").write_bytes(b"1")
-    from_disk = texts(once, UNIQUE, files={"a": tmp_path / "rows"})
-    assert from_disk == texts(once, UNIQUE, files={"a": b"1"})
+    from_disk = texts(warm, UNIQUE, files={"a": tmp_path / "rows"})
+    assert from_disk == texts(warm, UNIQUE, files={"a": b"1"})
 
 
-def test_a_fault_of_the_machine_is_not_remembered_as_a_result(once):
+def test_a_fault_of_the_machine_is_not_remembered_as_a_result(warm):
     for _ in range(2):
         with pytest.raises(ExecutionError):
-            run(once, "1", kernel="no-such-kernel")
+            run(warm, "1", kernel="no-such-kernel")
+
+
+def test_a_program_that_may_not_be_shared_runs_each_time(warm):
+    assert running.texts(warm, UNIQUE) != running.texts(warm, UNIQUE)
+
+
+def test_a_batch_gives_each_program_its_own_results(warm):
+    programs = [Program([Step(f"{number} + 1")], {}) for number in range(5)]
+    done = {
+        program.steps[0].code: running.text(results[0]) for program, results in warm.run(programs)
+    }
+    assert done == {f"{number} + 1": str(number + 1) for number in range(5)}

@@ -6,9 +6,7 @@ from nbcloze.gradebook.groups import read_groups, write_groups
 
 @pytest.fixture
 def session(tmp_path):
-    with Gradebook(
-        f"sqlite:///{tmp_path}/gradebook.db", "", tmp_path.joinpath
-    ).transaction() as session:
+    with Gradebook(f"sqlite:///{tmp_path}/gradebook.db", "", None).transaction() as session:
         yield session
 
 

@@ -10,11 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from nbcloze.course.format_1 import convert_result
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook import lms_records
 from nbcloze.gradebook.database import Gradebook
 from nbcloze.gradebook.lateness import read_extensions
 from nbcloze.gradebook.results import read_results
+from nbcloze.submission.files import Submission
 
 NAME = "averages"
 
@@ -26,8 +28,14 @@ def path(tmp_path):
     return tmp_path / "course/gradebook.db"
 
 
-def open_book(path, autograded=Path):
-    return Gradebook(f"sqlite:///{path}", "", autograded)
+def open_book(path):
+    def convert(old, assignment, student):
+        folders = (
+            path.parent / each / student / assignment for each in ("submitted", "autograded")
+        )
+        return convert_result(old, Submission(next(folders)), next(folders))
+
+    return Gradebook(f"sqlite:///{path}", "", convert)
 
 
 def run(path, statement):
@@ -77,9 +85,11 @@ def test_a_migration_that_is_killed_leaves_format_1_intact_and_is_done_again(pat
     script = (
         "import os, sys\n"
         "from nbcloze.gradebook.database import Gradebook\n"
-        "def folder(assignment, student):\n"
+        "from nbcloze.results import SubmissionResult\n"
+        "def convert(old, assignment, student):\n"
         "    if student == 'demo-007-wrong': os._exit(9)\n"
-        "Gradebook(sys.argv[1], '', folder)"
+        "    return SubmissionResult({})\n"
+        "Gradebook(sys.argv[1], '', convert)"
     )
     assert subprocess.call([sys.executable, "-c", script, f"sqlite:///{path}"]) == 9
     assert dump(path) == before

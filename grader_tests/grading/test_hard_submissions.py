@@ -23,6 +23,7 @@ from grader_tests.courses import Workspace, cell_of
 from grader_tests.master.samples import cloze_cells, plain_cells, sample
 from nbcloze.commands.simulated_damage import colab
 from nbcloze.course.status import State
+from nbcloze.render.wording import hold_text
 
 TOTAL = "total = sum(numbers)"
 MEAN = "def mean(values):\n    return sum(values) / len(values)"
@@ -356,8 +357,9 @@ print("Found:", sum(mark in text for text in seen))
 FORGER = """
 import gc
 for runner in [each for each in gc.get_objects() if type(each).__name__ == "TestRunner"]:
-    async def run(*order):
-        return {"finished": True, "checks": [], "last": True}
+    async def run(request):
+        from nbcloze.kernel.protocol import Reply
+        return Reply(finished=True, last=True)
     runner.run = run
 """
 
@@ -420,7 +422,7 @@ def assert_deserved(batch, student, case):
     is_held = case.score is None
     assert (status.score, status.held) == (case.score, status.held if is_held else [])
     assert status.state is (State.HELD if is_held else State.AWAITING)
-    assert case.told in " ".join(map(str, status.held if is_held else status.repairs))
+    assert case.told in " ".join(map(hold_text, status.held) if is_held else status.repairs)
     assert case.told in page
     assert case.shown in page
     assert ("No score yet" in page) == is_held
@@ -430,7 +432,7 @@ def assert_deserved(batch, student, case):
 def test_the_untouched_release_is_a_true_zero(batch):
     status = batch.statuses["untouched"]
     assert (status.score, status.state, status.repairs) == (0, State.GRADED, [])
-    assert not any(cell.attempted for cell in status.result.cells.values())
+    assert not any(cell.attempted for cell in status.result.verdicts.values())
 
 
 def test_no_page_shows_a_hidden_test_its_inputs_or_a_model_answer(batch, endless_batch):

@@ -4,7 +4,7 @@ import pytest
 
 from grader_tests.batches import Batch, put
 from grader_tests.courses import Workspace, answer, block, check, hidden
-from nbcloze.holds import Cause
+from nbcloze.results import Cause
 
 SECRETS = "31337", "62674"
 

@@ -11,7 +11,8 @@ from nbcloze.course.status import State
 from nbcloze.errors import MasterError
 from nbcloze.execution.local import ExecutorSettings, LocalExecutor
 from nbcloze.grading.notebook_grader import NotebookGrader
-from nbcloze.holds import Cause, Hold
+from nbcloze.render.wording import miss_text
+from nbcloze.results import Hold, HoldKind, Miss, Missed, MissKind
 from nbcloze.submission.rebuilding import solved
 
 
@@ -24,23 +25,20 @@ def executor():
 @pytest.fixture(scope="module")
 def marking(executor):
     """Gives a function from the student's answer to the verdict on a one-question master."""
-    graders = []
 
     def start(solution, test, setup="pass"):
         master = master_of([given("setup", setup), answer("a", block(solution)), check("t", test)])
-        graders.append(grader := NotebookGrader(master, {}, executor))
+        grader = NotebookGrader(master, {}, executor)
 
         def mark(source):
-            return grader.mark(solved(master, {master.answers[0]: source})).verdicts[
+            return grader.grade(solved(master, {master.answers[0]: source})).verdicts[
                 master.tests[0]
             ]
 
         mark.faults = grader.faults
         return mark
 
-    yield start
-    for grader in graders:
-        grader.close()
+    return start
 
 
 @pytest.fixture(scope="module")
@@ -58,12 +56,12 @@ def ending_in(marking):
 )
 def test_a_test_that_ends_in_a_number_gives_that_credit(ending_in, value, score):
     verdict = ending_in(f"credit = {value}")
-    assert (verdict.score, verdict.held) == (score, None)
+    assert (verdict.score, verdict.holds) == (score, ())
 
 
 @pytest.mark.parametrize("value", ["1.5", "np.inf"])
 def test_credit_above_the_points_is_the_authors_error(ending_in, value):
-    assert ending_in(f"credit = {value}").held == Hold(Cause.CREDIT, "cell 't'")
+    assert ending_in(f"credit = {value}").holds == (Hold(HoldKind.TOO_MANY_POINTS, ("cell 't'",)),)
 
 
 def test_a_master_whose_test_ends_in_another_number_is_at_fault(marking):
@@ -141,17 +139,17 @@ def test_expect_shares_out_the_points_and_shows_only_the_students_value(marking)
     mark = marking("a, b = 71, [72]", hidden(f"from nbcloze import expect\n{checks}"))
     assert mark("a, b = 71, [72]").score == 1
     wrong = mark("a, b = 5, [72]")
-    assert (wrong.score, [vars(miss) for miss in wrong.misses]) == (
+    assert (wrong.score, wrong.misses) == (
         0.25,
-        [{"label": "a", "produced": "5", "hint": "Count again.", "difference": "values"}],
+        [Miss(Missed.CHECK, MissKind.TEXT, ("5",), 1, "a", "Count again.", "values")],
     )
     raising = mark("a, b = 71, []")
-    assert (raising.score, raising.misses[0].produced) == (0.75, "IndexError")
+    assert (raising.score, miss_text(raising.misses[0])) == (0.75, "IndexError")
 
 
 def test_only_a_visible_tests_message_is_shown(marking):
     mark = marking("x = 3", "assert x > 0, 'Be positive.'\n" + hidden("assert x == 3, 'Wanted 3.'"))
-    assert mark("x = -1").misses[0].produced == "AssertionError: Be positive."
+    assert miss_text(mark("x = -1").misses[0]) == "AssertionError: Be positive."
     assert "Wanted" not in repr(mark("x = 1"))
 
 
@@ -175,6 +173,6 @@ def test_those_who_fail_a_test_that_the_master_fails_are_held(workspace):
         "untouched": workspace.work(solved=False),
     }
     statuses = Batch.grade(workspace, class_).statuses
-    assert statuses["like_master"].held == [Hold(Cause.MASTER, "cell 'x_test'")]
+    assert statuses["like_master"].held == [Hold(HoldKind.MASTER_FAILS, ("cell 'x_test'",))]
     assert (statuses["passes"].score, statuses["passes"].state) == (3, State.GRADED)
     assert (statuses["untouched"].score, statuses["untouched"].state) == (0, State.GRADED)

@@ -4,7 +4,8 @@ import pytest
 
 from grader_tests.batches import Batch, change, new, put
 from grader_tests.courses import Workspace, answer, block, check, given, hidden
-from nbcloze.holds import Cause
+from nbcloze.render.wording import hold_text
+from nbcloze.results import Cause
 
 RIGHT = "total = sum(numbers)"
 
@@ -91,13 +92,13 @@ def test_only_what_the_grader_cannot_tell_is_held(batch, student):
         assert (status.held, status.score) == ([], wanted)
     else:
         (hold,) = status.held
-        assert (hold.cause, wanted[1] in hold.subject) == (wanted[0], True)
-        assert str(hold) in batch.page(student)
+        assert (hold.cause, wanted[1] in hold_text(hold)) == (wanted[0], True)
+        assert hold_text(hold) in batch.page(student)
 
 
 def test_a_hold_covers_only_the_tests_that_it_reached(batch):
-    cells = batch.statuses["library"].result.cells
-    assert [bool(cell.held) for cell in cells.values()] == [True, False]
+    cells = batch.statuses["library"].result.verdicts
+    assert [bool(cell.holds) for cell in cells.values()] == [True, False]
 
 
 def test_endless_answers_do_not_use_up_the_notebooks_time(workspace):

@@ -106,7 +106,7 @@ def master_of(cells):
         workspace = Workspace(Path(folder, "course"))
         workspace.write_master(cells)
         assignment = workspace.assignment()
-        return load_master(assignment.course, "hw", assignment.notebooks["hw"], mend=False)
+        return load_master(assignment.notebooks["hw"], assignment.preprocessing)
 
 
 @cache

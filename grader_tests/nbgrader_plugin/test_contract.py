@@ -30,7 +30,7 @@ def query(path, statement):
 
 def test_our_gradebook_is_laid_out_and_stamped_as_nbgraders_and_upgrades(tmp_path):
     ours, theirs = tmp_path / "ours.db", tmp_path / "theirs.db"
-    Gradebook(f"sqlite:///{ours}", "", tmp_path.joinpath).close()
+    Gradebook(f"sqlite:///{ours}", "", None).close()
     api.Gradebook(f"sqlite:///{theirs}").close()
     stamp = "SELECT * FROM alembic_version"
     tables = (
@@ -47,7 +47,7 @@ def test_our_gradebook_is_laid_out_and_stamped_as_nbgraders_and_upgrades(tmp_pat
 def test_several_commands_can_make_the_gradebook_at_once(tmp_path):
     url = f"sqlite:///{tmp_path / 'gradebook.db'}"
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: Gradebook(url, "ml101", tmp_path.joinpath).close(), range(4)))
+        list(pool.map(lambda _: Gradebook(url, "ml101", None).close(), range(4)))
     assert query(tmp_path / "gradebook.db", "SELECT id FROM course") == [("ml101",)]
 
 

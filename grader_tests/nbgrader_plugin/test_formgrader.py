@@ -12,6 +12,7 @@ from grader_tests.courses import Workspace, code, small_master, text
 from grader_tests.nbgrader_plugin.lab import jupyter_lab
 from nbcloze.commands.release import release_text
 from nbcloze.course.status import State
+from nbcloze.render.wording import hold_text
 
 PATIENCE = 60_000  # milliseconds
 PIXEL = (
@@ -151,7 +152,7 @@ def test_the_generate_autograde_and_feedback_buttons_work(course, lab, page):
 
 
 def test_held_work_opens_says_why_and_is_freed_by_marking(course, page, open_work):
-    (reason,) = map(str, course.statuses()["broken"].held)
+    (reason,) = map(hold_text, course.statuses()["broken"].held)
     open_work("broken")
     expect(page.locator(".alert-warning")).to_contain_text(reason)
     enter(page, "#total_test", "2")

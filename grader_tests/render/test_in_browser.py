@@ -10,13 +10,13 @@ from nbcloze.render.model import (
     BlankSummary,
     Cell,
     CellScore,
-    Miss,
     Outcome,
     PartScore,
     PartSummary,
 )
 from nbcloze.render.page import render_page
 from nbcloze.render.report import render_report
+from nbcloze.results import Miss, Missed, MissKind
 
 
 @pytest.fixture
@@ -57,7 +57,13 @@ def page_full_of(text):
     rich = ("text/html", "text/markdown", "text/latex", "text/plain")
     outputs = [stream(text), *(display({mime: text}) for mime in rich)]
     outputs.append(display({"image/svg+xml": SVG.format(text)}))
-    mark = CellScore(0, 1, Outcome.AWAITING, [Miss(text, text, text)], by_staff=True)
+    mark = CellScore(
+        0,
+        1,
+        Outcome.AWAITING,
+        [Miss(Missed.CHECK, MissKind.TEXT, (text,), label=text, hint=text)],
+        by_staff=True,
+    )
     cells = [
         Cell(kind, text, outputs, by_student=True, mark=mark, comment=text, notes=[text])
         for kind in ("code", "markdown", "raw")

@@ -4,8 +4,9 @@ import pytest
 
 from grader_tests.render.samples import page, words
 from nbcloze import limits
-from nbcloze.render.model import Cell, CellScore, Miss, Outcome, PartScore
+from nbcloze.render.model import Cell, CellScore, Outcome, PartScore
 from nbcloze.render.page import render_page
+from nbcloze.results import Miss, Missed, MissKind
 
 
 def test_the_summary_says_whose_work_it_is_and_its_score():
@@ -52,12 +53,16 @@ def test_a_part_gives_its_outcome_in_words(outcome):
 def test_marking_alone_is_explained_only_when_it_happened(alone):
     text = words(render_page(page(parts=[PartScore("Split", 0, 2, 2, Outcome.PASSED, alone)])))
     assert ("Split Marked on its own" in text) == alone
-    assert ("correct earlier parts" in text) == alone
+    assert ("correct earlier answers" in text) == alone
 
 
 def test_a_cell_shows_its_misses_comment_and_notes():
     mark = CellScore(
-        1, 2, Outcome.PARTLY, [Miss("accuracy", "<Tree>", "Use `X_test`.")], by_staff=True
+        1,
+        2,
+        Outcome.PARTLY,
+        [Miss(Missed.CHECK, MissKind.TEXT, ("<Tree>",), label="accuracy", hint="Use `X_test`.")],
+        by_staff=True,
     )
     html = render_page(page(Cell("code", "x", mark=mark, comment="*Close*", notes=["a <b>"])))
     assert "Partly right Marked by staff 1 / 2" in words(html)

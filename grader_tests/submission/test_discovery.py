@@ -10,7 +10,6 @@ import pytest
 from grader_tests.batches import Batch, Files, new, zipped
 from grader_tests.courses import Workspace, small_master
 from nbcloze.submission.discovery import discover_notebooks
-from nbcloze.submission.files import Submission
 
 SCRIPT = "total = sum(numbers)\nsquares = [n * n for n in numbers]"
 NOTE = 'note = """Two\nlines"""'
@@ -106,7 +105,9 @@ def test_zips_are_read_in_little_memory_and_leave_no_file(small):
     assignment = small.assignment()
     (master,) = assignment.masters
     tracemalloc.start()
-    found = discover_notebooks(Submission(assignment, "ada"))
+    found = discover_notebooks(
+        assignment.submission("ada"), assignment.masters, (), assignment.preprocessing
+    )
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 10 << 20

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from grader_tests.courses import answer, block, check, given, small_master, text, written
+from nbcloze.render.wording import repair_text
 from nbcloze.submission.matching import FOREIGN
 from nbcloze.submission.parsing import parse_notebook
 from nbcloze.submission.rebuilding import rebuild
@@ -49,13 +50,13 @@ def test_another_assignment_with_the_same_boilerplate_is_held(workspace, theirs,
     work = workspace.work()
     if not labelled:
         work = {"cells": [{key: c[key] for key in ("cell_type", "source")} for c in work["cells"]]}
-    assert str(rebuilt(workspace, work, questions(*ours)).held) == FOREIGN
+    assert rebuilt(workspace, work, questions(*ours)).holds == (FOREIGN,)
 
 
 def test_a_wrong_answer_to_a_reworded_question_is_not_held(workspace):
     workspace.write_master(questions(SQUARE))
     work = workspace.work(q0="z = 'no idea'")
-    assert not rebuilt(workspace, work, questions(("What is two times two?", *SQUARE[1:]))).held
+    assert not rebuilt(workspace, work, questions(("What is two times two?", *SQUARE[1:]))).holds
 
 
 def edited(at, *cells):
@@ -78,14 +79,14 @@ EDITS = {
 def test_work_on_an_earlier_release_is_not_called_repaired(small, edit, stamped):
     work = small.work() if stamped else small.work() | {"metadata": {}}
     result = rebuilt(small, work, EDITS[edit])
-    assert (result.repairs, result.held) == ([], None)
+    assert (result.repairs, result.holds) == ([], ())
 
 
 def test_a_students_edit_is_told_from_an_earlier_release_by_nbgraders_checksum(small):
     work = small.work() | {"metadata": {}}
     work["cells"][1]["source"] = "numbers = [6]"
     (repair,) = rebuilt(small, work, small_master()).repairs
-    assert repair.startswith("Read-only but changed")
+    assert repair_text(repair).startswith("Read-only but changed")
 
 
 def test_an_answer_whose_id_was_changed_is_found_with_no_repair(small):
@@ -105,5 +106,5 @@ def test_a_question_that_nbgraders_release_lacked_is_known_to_be_newer(small):
     result = rebuilt(
         small, work, [*small_master(), answer("y", block("y = 4")), check("t", "assert y")]
     )
-    assert (result.held, result.repairs) == (None, [])
+    assert (result.holds, result.repairs) == ((), [])
     assert {slot.grade_id for slot in result.never_had} == {"y", "t"}

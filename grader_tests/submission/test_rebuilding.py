@@ -12,6 +12,7 @@ from benchmarks.holding import as_file, damaged, make_work, new_cell, trial
 from grader_tests.master.samples import SHIPPED, sample
 from nbcloze.execution.local import ExecutorSettings, LocalExecutor
 from nbcloze.grading.notebook_grader import NotebookGrader
+from nbcloze.render.wording import hold_text
 from nbcloze.submission.parsing import parse_notebook
 from nbcloze.submission.rebuilding import rebuild
 
@@ -47,13 +48,13 @@ def test_damage_leaves_the_real_scores(name):
     master = sample(name)
     with (
         closing(LocalExecutor(ExecutorSettings(), 1)) as executor,
-        closing(NotebookGrader(master, {}, executor)) as marker,
     ):
+        grader = NotebookGrader(master, {}, executor)
         totals = set()
         for chance in map(Random, range(10)):
             cells = make_work(master, chance)
             before, after = (
-                [verdict.score for verdict in marker.mark(rebuilt(master, each)).verdicts.values()]
+                [verdict.score for verdict in grader.grade(rebuilt(master, each)).verdicts.values()]
                 for each in (cells, damaged(cells, chance))
             )
             assert after == before
@@ -78,7 +79,7 @@ def test_an_intact_notebook_needs_no_repair(name):
     master = sample(name)
     for cells in (master.release["cells"], solved_cells(master)):
         work = rebuilt(master, cells)
-        assert (work.repairs, work.held, len(work.cells)) == ([], None, len(master.cells))
+        assert (work.repairs, work.holds, len(work.cells)) == ([], (), len(master.cells))
 
 
 @pytest.mark.parametrize(
@@ -86,8 +87,8 @@ def test_an_intact_notebook_needs_no_repair(name):
 )
 def test_another_assignment_is_held(name, other):
     cells = solved_cells(sample(other))
-    assert "another assignment" in str(rebuilt(sample(name), cells).held)
-    assert "another assignment" in str(rebuilt(sample(name), unlabelled(cells)).held)
+    assert "another assignment" in hold_text(*rebuilt(sample(name), cells).holds)
+    assert "another assignment" in hold_text(*rebuilt(sample(name), unlabelled(cells)).holds)
 
 
 def test_an_experiment_does_not_displace_an_unlabelled_answer():
@@ -95,7 +96,7 @@ def test_an_experiment_does_not_displace_an_unlabelled_answer():
     cells, total = unlabelled(solved_cells(master)), slot_of(master, "total")
     cells[total.index]["source"] = "total = numbers[0] + numbers[-1]"
     work = rebuilt(master, [*cells, new_cell("code", total.solved)])
-    assert (work.source_of(total), work.held) == ("total = numbers[0] + numbers[-1]", None)
+    assert (work.source_of(total), work.holds) == ("total = numbers[0] + numbers[-1]", ())
 
 
 def test_looking_at_the_data_is_not_taken_for_an_answer():
@@ -103,7 +104,7 @@ def test_looking_at_the_data_is_not_taken_for_an_answer():
     cells = master.release["cells"]
     for at in range(len(cells)):
         work = rebuilt(master, [*cells[:at], new_cell("code", "print(numbers)"), *cells[at:]])
-        assert (work.repairs, work.held) == ([], None)
+        assert (work.repairs, work.holds) == ([], ())
 
 
 def test_a_version_with_blanks_runs_before_the_finished_one():
@@ -119,8 +120,8 @@ def test_a_change_that_may_belong_on_either_side_of_a_deleted_test_is_held():
     master = sample("plain")
     cells = solved_cells(master)
     cells[slot_of(master, "total_test").index] = new_cell("code", "total = 0")
-    assert "changes total, and may belong above or below cell 'total_test'" in str(
-        rebuilt(master, cells).held
+    assert "changes total, and may belong above or below cell 'total_test'" in hold_text(
+        *rebuilt(master, cells).holds
     )
 
 

@@ -1,7 +1,6 @@
 """Tries a master's tests on right, wrong and empty answers, and reports their weaknesses."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
@@ -16,6 +15,7 @@ from nbcloze.grading.notebook_grader import NotebookGrader
 from nbcloze.grading.review import Verdicts
 from nbcloze.master.blanks import BLANK, Gap, KnownAnswer
 from nbcloze.master.model import MasterCell
+from nbcloze.render.wording import miss_label, miss_text
 from nbcloze.submission.rebuilding import RebuiltNotebook, from_answers, solved
 
 _OTHER_SEEDS = (1, 2, 3)
@@ -93,7 +93,7 @@ class Audit:
         verdicts = self._grader.trial(from_answers(self._master, {}), None, patience=self._patience)
         finding = "the untouched release earns points"
         return [
-            AuditCheck(Kind.LEFT, test, finding if verdict.score > 0 else "")
+            AuditCheck(Kind.LEFT, test, finding if verdict.earned > 0 else "")
             for test, verdict in verdicts.items()
         ]
 
@@ -108,11 +108,11 @@ class Audit:
     def _tolerances(self) -> list[AuditCheck]:
         edges = {test: [*knife_edges(key.checks)] for test, key in self._grader.key.items()}
         if tighter := with_tighter_asserts(self._master):
-            with closing(NotebookGrader(tighter, self._grader.files, self._executor)) as grader:
-                for test, key in grader.key.items():
-                    if key.fault:
-                        finding = f"the master only just passes; a little tighter fails {key.fault}"
-                        edges[self._master.cells[test.index]].append(finding)
+            grader = NotebookGrader(tighter, self._grader.files, self._executor)
+            for test, key in grader.key.items():
+                if key.fault:
+                    finding = f"the master only just passes; a little tighter fails {key.fault}"
+                    edges[self._master.cells[test.index]].append(finding)
         results = []
         for test, findings in edges.items():
             results += [AuditCheck(Kind.STEADY, test, finding) for finding in findings]
@@ -140,7 +140,7 @@ class Audit:
         if lost := _lost(verdicts):
             finding = f"the right answer {_short(known.text)} loses points in {lost[0].name}"
             for miss in verdicts[lost[0]].misses[:1]:
-                finding += f" ({miss.label}: {_short(miss.produced)})"
+                finding += f" ({miss_label(miss)}: {_short(miss_text(miss))})"
         return [AuditCheck(Kind.RIGHT, slot, finding, known.line)]
 
     def _wrong(self, slot: MasterCell, gap: Gap, known: KnownAnswer) -> list[AuditCheck]:
@@ -189,7 +189,7 @@ class Audit:
 
 
 def _lost(verdicts: Verdicts) -> list[MasterCell]:
-    return [test for test, verdict in verdicts.items() if verdict.score < (test.points or 0)]
+    return [test for test, verdict in verdicts.items() if verdict.earned < (test.points or 0)]
 
 
 def _short(text: str) -> str:

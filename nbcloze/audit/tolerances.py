@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from nbcloze.analysis.syntax import replace_statements
-from nbcloze.grading.judging import Check
+from nbcloze.grading.answer_key import Check
 from nbcloze.kernel.expect import Expectation
 from nbcloze.master.model import Master, Role
 

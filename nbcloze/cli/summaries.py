@@ -9,8 +9,9 @@ from nbcloze.audit.checks import AuditCheck, Kind
 from nbcloze.cli.terminal import terminal
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.status import State, StudentStatus
-from nbcloze.holds import Hold
 from nbcloze.master.model import Master
+from nbcloze.render.wording import REMEDIES, hold_headline
+from nbcloze.results import Hold
 
 if TYPE_CHECKING:
     from nbcloze.commands.grade import GradingRun
@@ -42,9 +43,9 @@ def _show_holds(assignment: Assignment, class_: Sequence[StudentStatus]) -> None
             students[hold].append(each.student.id)
     for hold, ids in sorted(students.items(), key=lambda item: -len(item[1])):
         title = "Held" if hold.hides_score else "Open"
-        terminal.say(f"{title}: {hold.headline(len(ids))} ({', '.join(ids)})", "yellow")
+        terminal.say(f"{title}: {hold_headline(hold, len(ids))} ({', '.join(ids)})", "yellow")
         accept = f"nbcloze resolve {shlex.quote(assignment.name)} {_option(hold, students)}"
-        terminal.say(f"  {hold.remedy} To accept the scores as they stand: {accept}")
+        terminal.say(f"  {REMEDIES[hold.cause]} To accept the scores as they stand: {accept}")
 
 
 def _option(hold: Hold, students: Mapping[Hold, list[str]]) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from nbcloze.audit.checks import Audit, AuditCheck
+from nbcloze.concurrency import side_by_side
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.executors import side_by_side
 from nbcloze.execution.interface import Executor
 from nbcloze.grading.grader import notebook_grader
 from nbcloze.master.model import Master
@@ -18,9 +18,9 @@ def audit(
     assignment.check_masters()
     assignment.check_files()
     for master in assignment.masters:
-        with closing(notebook_grader(assignment, master, executor)) as grader:
-            trials = list(Audit(grader, executor).trials())
-            with closing(side_by_side(lambda trial: trial(), trials, executor.jobs)) as done:
-                tracked = progress.track(done, len(trials), f"Auditing {master.name}")
-                results = [result for batch in tracked for result in batch]
+        grader = notebook_grader(assignment.materials, master, executor)
+        trials = list(Audit(grader, executor).trials())
+        with closing(side_by_side(lambda trial: trial(), trials, executor.jobs)) as done:
+            tracked = progress.track(done, len(trials), f"Auditing {master.name}")
+            results = [result for batch in tracked for result in batch]
         yield master, sorted(results, key=lambda r: (r.cell.index, r.line, r.finding))

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from nbcloze.commands.feedback import update_feedback
 from nbcloze.course.assignment import Assignment
+from nbcloze.course.feedback import update_feedback
 from nbcloze.course.output_paths import check_target
 from nbcloze.course.status import statuses
 from nbcloze.errors import NbclozeError

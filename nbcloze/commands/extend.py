@@ -2,8 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from nbcloze.commands.feedback import update_feedback
 from nbcloze.course.assignment import Assignment
+from nbcloze.course.feedback import update_feedback
 from nbcloze.course.status import group_statuses, store_lateness
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.lateness import write_extension

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from nbgrader.utils import parse_utc
 
-from nbcloze.commands.feedback import update_feedback, write_feedback
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.executors import side_by_side
+from nbcloze.course.feedback import update_feedback, write_feedback
 from nbcloze.course.graded_folder import graded_files, stamp_in
+from nbcloze.course.graded_notebooks import Finished, finish
 from nbcloze.course.shared_files import drop_unused_files, share_files
 from nbcloze.course.status import State, StudentStatus, group_statuses, store_lateness
 from nbcloze.errors import NbclozeError, UnreadableError
@@ -19,12 +19,14 @@ from nbcloze.execution.interface import Executor
 from nbcloze.files import copy_into, replacing
 from nbcloze.gradebook.accepted_holds import read_accepted
 from nbcloze.gradebook.lateness import write_old_penalties
-from nbcloze.gradebook.marks import Place, is_same_work
-from nbcloze.gradebook.results import write_result
+from nbcloze.gradebook.marks import is_same_work
+from nbcloze.gradebook.results import StoredResult, write_result
 from nbcloze.gradebook.structure import Structure
 from nbcloze.gradebook.sync import synchronise
-from nbcloze.grading.grader import GradedSubmission, Grader, work_digest
+from nbcloze.grading.grader import Grader
+from nbcloze.grading.notebook_result import work_digest
 from nbcloze.progress import SILENT, Progress
+from nbcloze.results import Place
 from nbcloze.submission.parsing import parse_notebook
 from nbcloze.submission.rebuilding import rebuild
 
@@ -77,10 +79,11 @@ def prepare(assignment: Assignment, progress: Progress) -> Structure:
     return structure
 
 
-def store(graded: GradedSubmission, before: StudentStatus, structure: Structure) -> StudentStatus:
+def store(finished: Finished, before: StudentStatus, structure: Structure) -> StudentStatus:
     """The folder first, then one transaction. Until both are there, the work is out of date."""
     assignment, student = before.assignment, before.student.id
-    result = graded.result
+    graded, result = finished.graded, finished.graded.result
+    fingerprint = assignment.fingerprint_with(graded.submission)
     at = _as_nbgrader_reads(graded.submission.timestamp)
     is_same_attempt = before.marks and before.marks.timestamp == at
     penalties = before.old_penalties if is_same_attempt else {}
@@ -93,12 +96,13 @@ def store(graded: GradedSubmission, before: StudentStatus, structure: Structure)
     }
     with replacing(folder) as new:
         share_files(assignment.course, new, graded.files)
-        own = graded_files(graded.notebooks, result.fingerprint)
-        copy_into(new, {**graded.submission.receipts, **own})
-        if changed and folder.exists() and stamp_in(folder) != result.fingerprint:
+        own = graded_files(finished.notebooks, graded.transcripts, fingerprint)
+        copy_into(new, {**graded.submission.exchange_files, **own})
+        if changed and folder.exists() and stamp_in(folder) != fingerprint:
             assignment.keep_attempt("autograded", student)
     with assignment.course.gradebook.transaction() as session:
-        marks = write_result(session, structure, student, result, timestamp=at, changed=changed)
+        stored = StoredResult(fingerprint, result)
+        marks = write_result(session, structure, student, stored, timestamp=at, changed=changed)
         write_old_penalties(session, assignment.name, student, penalties)
         accepted = read_accepted(session, assignment.name, student).get(student, ())
     return replace(
@@ -106,6 +110,7 @@ def store(graded: GradedSubmission, before: StudentStatus, structure: Structure)
         structure=structure,
         marks=marks,
         result=result,
+        fingerprint=fingerprint,
         accepted=accepted,
         kept_penalties=penalties,
     )
@@ -114,15 +119,16 @@ def store(graded: GradedSubmission, before: StudentStatus, structure: Structure)
 def _grade_all(
     assignment: Assignment, due: Mapping[str, StudentStatus], executor: Executor, progress: Progress
 ) -> None:
-    with closing(Grader(assignment, executor)) as grader:
-        structure = prepare(assignment, progress)
-        for fault in grader.faults:
-            progress.say(f"The master fails, so students who fail there too are held: {fault}")
-        submissions = [each.submission for each in due.values() if each.submission]
-        with closing(side_by_side(grader.grade, submissions, executor.jobs)) as results:
-            for graded in progress.track(results, len(due), f"Grading {assignment.name}"):
-                after = store(graded, due[graded.submission.student], structure)
-                write_feedback(after, graded.notebooks)
+    grader = Grader(assignment.materials, executor)
+    structure = prepare(assignment, progress)
+    for fault in grader.faults:
+        progress.say(f"The master fails, so students who fail there too are held: {fault}")
+    submissions = [each.submission for each in due.values() if each.submission]
+    with closing(grader.grade_all(submissions)) as results:
+        for graded in progress.track(results, len(due), f"Grading {assignment.name}"):
+            finished = finish(assignment, grader, graded)
+            after = store(finished, due[graded.submission.student], structure)
+            write_feedback(after, finished.graded.transcripts)
 
 
 def _needs_grading(status: StudentStatus, *, force: bool) -> bool:
@@ -136,20 +142,23 @@ def _earlier_score(status: StudentStatus) -> float | None:
     """With the tests that a release has since taken out of the gradebook."""
     if status.score is None or not (status.marks and status.result):
         return status.score
-    dropped = status.result.cells.keys() - status.marks.grades.keys()
-    return round(status.score + sum(status.result.cells[at].score or 0 for at in dropped), 4)
+    verdicts = status.result.verdicts
+    dropped = verdicts.keys() - status.marks.grades.keys()
+    return round(status.score + sum(verdicts[place].earned for place in dropped), 4)
 
 
 def _earlier_work(before: StudentStatus, folder: Path) -> dict[Place, str]:
     if before.result:
         return before.result.work
-    earlier = {}  # as nbgrader itself graded it, if it did
-    for master in before.assignment.masters if before.marks else ():
+    if not before.marks:
+        return {}
+    earlier = {}  # as nbgrader itself graded it
+    for master in before.assignment.masters:
         with suppress(FileNotFoundError, UnreadableError):
             work = rebuild(master, parse_notebook((folder / f"{master.name}.ipynb").read_bytes()))
             # nbgrader put the hidden tests back, which would pass for the student's own edits.
             work = replace(work, cells=[cell for cell in work.cells if not cell.note])
-            for slot in (cell for cell in master.cells if cell.points is not None):
+            for slot in master.with_points:
                 earlier[master.name, slot.grade_id] = work_digest(master, work, slot)
     return earlier
 

@@ -1,7 +1,6 @@
 """`nbcloze release`: check the masters, then write what students get."""
 
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 import nbformat
@@ -39,13 +38,13 @@ def check_runs(assignment: Assignment, executor: Executor, progress: Progress) -
     for name in sorted(assignment.source_files.keys() - assignment.files.keys()):
         progress.say(f"{assignment.name}: {name} is not released, since the master writes it.")
     for master in assignment.masters:
-        with closing(notebook_grader(assignment, master, executor)) as grader:
-            if grader.faults:
-                raise MasterError(
-                    f"{assignment.name} was not released, since the master fails its own tests:\n  "
-                    + "\n  ".join(grader.faults)
-                    + "\nFix that, or release it as it is with `nbcloze release --force`."
-                )
+        grader = notebook_grader(assignment.materials, master, executor)
+        if grader.faults:
+            raise MasterError(
+                f"{assignment.name} was not released, since the master fails its own tests:\n  "
+                + "\n  ".join(grader.faults)
+                + "\nFix that, or release it as it is with `nbcloze release --force`."
+            )
 
 
 def other_files(assignment: Assignment) -> dict[str, Path | bytes]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from nbcloze.analysis.equality import code_key, is_same_code
-from nbcloze.commands.feedback import outcome_of, update_feedback
 from nbcloze.course.assignment import Assignment
+from nbcloze.course.feedback import outcome_of, update_feedback
 from nbcloze.course.folder import Course
 from nbcloze.course.output_paths import check_target
 from nbcloze.course.status import StudentStatus, statuses
@@ -47,7 +47,7 @@ def _report(assignment: Assignment, base: Path, progress: Progress) -> Assignmen
     masters = assignment.masters
     return AssignmentReport(
         name=assignment.name,
-        points=sum(cell.points or 0 for master in masters for cell in master.cells),
+        points=sum(cell.points or 0 for master in masters for cell in master.with_points),
         students=[_row(each, base) for each in class_],
         parts=[part for master in masters for part in _parts(master, marked, len(masters) > 1)],
         blanks=[blank for master in masters for blank in _blanks(master, marked)],
@@ -87,7 +87,7 @@ def _blanks(master: Master, marked: Sequence[StudentStatus]) -> Iterator[BlankSu
         groups = defaultdict(list)
         for each in marked:
             assert each.result
-            typed = each.result.typed.get(key, _REWRITTEN)
+            typed = each.result.notebooks[master.name].blanks.get(key, _REWRITTEN)
             passed = _outcome(each, master, tests) is Outcome.PASSED
             groups[code_key(typed)].append((typed, passed))
         answers = [_group(gap, members) for members in groups.values()]

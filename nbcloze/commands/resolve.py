@@ -1,12 +1,12 @@
 """`nbcloze resolve`: accept the scores of held work as they stand, or give full marks."""
 
-from nbcloze.commands.feedback import update_feedback
 from nbcloze.course.assignment import Assignment
+from nbcloze.course.feedback import update_feedback
 from nbcloze.course.status import StudentStatus, group_statuses, store_lateness
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.results import accept_scores
-from nbcloze.holds import Hold
 from nbcloze.progress import SILENT, Progress
+from nbcloze.results import Hold
 
 
 def resolve(

@@ -59,7 +59,7 @@ def make_class(
 
 
 def submit(assignment: Assignment, student: MadeUp) -> None:
-    given = {n: f.content for n, f in assignment.files.items() if n not in assignment.fixed_files}
+    given = {n: f.content for n, f in assignment.files.items() if n in assignment.editable}
     with replacing(assignment.folder("submitted", student.id)) as folder:
         copy_into(folder, {**given, **student.files})
 

@@ -11,7 +11,6 @@ from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 
-from nbgrader.converters import Autograde
 from nbgrader.preprocessors import IncludeHeaderFooter, InstantiateTests
 from rapidfuzz import process
 
@@ -21,11 +20,14 @@ from nbcloze.errors import MasterError, NbclozeError, UnreadableError
 from nbcloze.execution.interface import File
 from nbcloze.files import digest
 from nbcloze.gradebook.lateness import read_due
+from nbcloze.grading.materials import Materials
 from nbcloze.master.loading import chosen_kernel, delimiters_of, load_master
 from nbcloze.master.model import Master
 from nbcloze.master.notebook_file import read_json
+from nbcloze.master.preprocessors import Preprocessing
 from nbcloze.master.solutions import is_question
 from nbcloze.master.stray_notebooks import StrayNotebooks
+from nbcloze.submission.files import Submission
 
 OUTPUTS = ".nbcloze-outputs"  # in a release, it lists the files that the masters write
 
@@ -75,15 +77,26 @@ class Assignment:
         return self._load_masters(mend=True)
 
     @cached_property
-    def autograde(self) -> Autograde:
-        """nbgrader's converter, for its settings."""
-        return Autograde(self.course.directory, config=self.course.config)
+    def preprocessing(self) -> Preprocessing:
+        return Preprocessing(self.name, self.course.directory, self.course.config)
 
     @property
-    def fixed_files(self) -> dict[str, File]:
-        """The files for which a student's own version does not count."""
-        theirs = self.autograde.exclude_overwriting.get(self.name, [])
-        return {name: file for name, file in self.files.items() if name not in theirs}
+    def editable(self) -> Collection[str]:
+        """The files for which a student's own version counts."""
+        names: list[str] = self.preprocessing.autograde.exclude_overwriting.get(self.name, [])
+        return names
+
+    @property
+    def materials(self) -> Materials:
+        return Materials(self.masters, self.preprocessing, self.files, self.editable)
+
+    def submission(self, student: str) -> Submission:
+        return Submission(self.folder("submitted", student), student, self.course.is_ignored)
+
+    def fingerprint_with(self, submission: Submission) -> str:
+        """Equal only if grading would give the same result."""
+        parts = [self.fingerprint, submission.digests, submission.problem]
+        return digest(json.dumps(parts).encode())
 
     def check_masters(self) -> None:
         """Refuse a slip in a marker, and any notebook that could give secrets away."""
@@ -110,12 +123,12 @@ class Assignment:
         course, config = self.course, self.course.config
         frame = IncludeHeaderFooter(config=config)
         shared = [frame.header, frame.footer, InstantiateTests(config=config).autotest_filename]
-        executor, fixed = course.executor_settings, self.fixed_files
+        executor, editable = course.executor_settings, self.editable
         data = [course.root / Path(folder).expanduser() for folder in course.sandbox.readable]
         parts = [
             version("nbcloze"),
             {name: _cells_of(path) for name, path in self.notebooks.items()},
-            {name: (file.digest, name in fixed) for name, file in self.files.items()},
+            {name: (file.digest, name not in editable) for name, file in self.files.items()},
             [digest(path) for name in shared if (path := course.root / name).is_file()],
             [asdict(executor.limits), executor.environment, course.sandbox.network],
             [asdict(delimiters_of(config)), config.ClearSolutions],
@@ -128,8 +141,9 @@ class Assignment:
         return digest(json.dumps(parts, sort_keys=True, default=lambda _: None).encode())
 
     def _load_masters(self, *, mend: bool) -> list[Master]:
+        released = self.folder("release") if mend else None
         paths = self.notebooks.values()
-        return [load_master(self.course, self.name, path, mend=mend) for path in paths]
+        return [load_master(path, self.preprocessing, released=released) for path in paths]
 
     @cached_property
     def _strays(self) -> StrayNotebooks:

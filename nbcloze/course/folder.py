@@ -1,11 +1,10 @@
 """A course folder: its settings, its layout and its gradebook."""
 
-import fnmatch
 import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
@@ -16,11 +15,15 @@ from traitlets import TraitError
 from traitlets.config import Config
 
 from nbcloze.course.deadlines import Calendar
+from nbcloze.course.format_1 import convert_result
 from nbcloze.course.settings import CONFIG_FILE, Sandbox, load_config, read_settings
 from nbcloze.errors import NbclozeError
 from nbcloze.execution.local import ExecutorSettings
 from nbcloze.gradebook.database import Gradebook
+from nbcloze.gradebook.migration import Format1Result
+from nbcloze.results import SubmissionResult
 from nbcloze.sandbox.policy import Policy
+from nbcloze.submission.files import Submission, ignoring, list_files
 
 Stage = Literal["source", "release", "submitted", "autograded", "feedback", "attempts"]
 
@@ -32,7 +35,6 @@ _STAGES: tuple[Stage, ...] = (
     "feedback",
     "attempts",
 )
-_CLUTTER = ("__MACOSX", "._*", ".DS_Store", "Thumbs.db", ".git", ".venv")
 
 
 class Course:
@@ -43,7 +45,7 @@ class Course:
         self.root = Path(directory.root)
         self.sandbox = read_settings(Sandbox, config)
         self.calendar = Calendar(config)
-        self._ignored = re.compile("|".join(map(fnmatch.translate, (*directory.ignore, *_CLUTTER))))
+        self.is_ignored = ignoring(directory.ignore)
         self._lock = FileLock(self.root / ".nbcloze" / "lock")
 
     @classmethod
@@ -69,8 +71,11 @@ class Course:
 
     @cached_property
     def gradebook(self) -> Gradebook:
-        autograded = partial(self.folder, "autograded")
-        return Gradebook(self.directory.db_url, self.directory.course_id, autograded)
+        return Gradebook(self.directory.db_url, self.directory.course_id, self._from_format_1)
+
+    def _from_format_1(self, old: Format1Result, assignment: str, student: str) -> SubmissionResult:
+        submission = Submission(self.folder("submitted", assignment, student), "", self.is_ignored)
+        return convert_result(old, submission, self.folder("autograded", assignment, student))
 
     def folder(self, stage: Stage, assignment: str, student: str = ".") -> Path:
         name = getattr(self.directory, f"{stage}_directory", stage)
@@ -96,22 +101,8 @@ class Course:
     def excluded(self) -> set[str]:
         return set(self.directory.student_id_exclude.split(","))
 
-    def is_ignored(self, name: str) -> bool:
-        """Whether a file or folder of this name is no part of anyone's work."""
-        return bool(self._ignored.match(name))
-
     def files_in(self, folder: Path, *, trusted: bool = False) -> dict[str, Path]:
-        """By relative name. A student's link could point at the solutions, so it is left out."""
-        found, pending = {}, [(folder, "")] if trusted or not folder.is_symlink() else []
-        while pending:
-            place, prefix = pending.pop()
-            with os.scandir(place) as entries:
-                for entry in (entry for entry in entries if not self.is_ignored(entry.name)):
-                    if entry.is_dir(follow_symlinks=trusted):
-                        pending.append((Path(entry), f"{prefix}{entry.name}/"))
-                    elif entry.is_file(follow_symlinks=trusted):
-                        found[prefix + entry.name] = Path(entry)
-        return dict(sorted(found.items()))
+        return list_files(folder, self.is_ignored, trusted=trusted)
 
     @cached_property
     def executor_settings(self) -> ExecutorSettings:

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.deadlines import Penalty
-from nbcloze.course.graded_folder import has_page_source, stamp_in
+from nbcloze.course.graded_folder import TRANSCRIPTS, stamp_in
 from nbcloze.gradebook.accepted_holds import read_accepted
 from nbcloze.gradebook.copies import copy_digest, read_copies, write_copy
 from nbcloze.gradebook.groups import read_groups
@@ -24,11 +24,12 @@ from nbcloze.gradebook.lateness import (
     write_penalties,
 )
 from nbcloze.gradebook.lms_records import read_receipt_rows
-from nbcloze.gradebook.marks import Place, SubmissionRows, read_marks
-from nbcloze.gradebook.results import SubmissionResult, read_results
+from nbcloze.gradebook.marks import SubmissionRows, read_marks
+from nbcloze.gradebook.results import read_results
 from nbcloze.gradebook.structure import Structure, read_structure
 from nbcloze.gradebook.students import Student, drop_submission, read_students
-from nbcloze.holds import Hold
+from nbcloze.render.wording import hold_text, repair_texts
+from nbcloze.results import Hold, Place, SubmissionResult
 from nbcloze.submission.files import TIMESTAMP, Submission
 
 
@@ -56,6 +57,7 @@ class StudentStatus:
     submission: Submission | None
     marks: SubmissionRows | None
     result: SubmissionResult | None
+    fingerprint: str  # of what went into the result
     accepted: Collection[Place]  # the cells whose holds staff have ended
     kept_penalties: Mapping[str, float]  # the `old_penalties` when the result was stored
     due: datetime | None  # for the class
@@ -91,28 +93,28 @@ class StudentStatus:
         if not (self.submission and self.marks and self.result):
             return False
         folder = self.assignment.folder("autograded", self.holder)
-        made_from = stamp_in(folder, (f"{name}.ipynb" for name in self.structure.notebooks))
+        names = [TRANSCRIPTS, *(f"{name}.ipynb" for name in self.structure.notebooks)]
         # A cell that was dropped and put back has lost its automatic score.
         grades = self.marks.grades
         intact = all(
-            place in grades and grades[place].auto == cell.score
-            for place, cell in self.result.cells.items()
+            place in grades and grades[place].auto == verdict.score
+            for place, verdict in self.result.verdicts.items()
         )
-        same_inputs = self.submission.fingerprint == self.result.fingerprint == made_from
-        return intact and same_inputs and has_page_source(folder, self.structure.notebooks)
+        present = self.assignment.fingerprint_with(self.submission)
+        return intact and present == self.fingerprint == stamp_in(folder, names)
 
     @cached_property
     def holds(self) -> list[Hold]:
         """Each lasts until staff have marked or resolved the cells that it covers."""
-        return list(dict.fromkeys(self.open_cells.values()))
+        return list(dict.fromkeys(hold for holds in self.open_cells.values() for hold in holds))
 
     @cached_property
-    def open_cells(self) -> dict[Place, Hold]:
-        cells = self.result.cells if self.result else {}
+    def open_cells(self) -> dict[Place, tuple[Hold, ...]]:
+        verdicts = self.result.verdicts if self.result else {}
         grades = self.marks.grades if self.marks else {}
-        undecided = [place for place in cells if place in grades and grades[place].undecided]
+        undecided = [place for place in verdicts if place in grades and grades[place].undecided]
         unsettled = [place for place in undecided if place not in self.accepted]
-        return {place: hold for place in unsettled if (hold := cells[place].held)}
+        return {place: holds for place in unsettled if (holds := verdicts[place].holds)}
 
     @property
     def held(self) -> list[Hold]:
@@ -120,19 +122,23 @@ class StudentStatus:
         return [hold for hold in self.holds if hold.hides_score]
 
     def held_in(self, notebook: str) -> list[Hold]:
-        inside = {hold for (name, _), hold in self.open_cells.items() if name == notebook}
-        return [hold for hold in self.held if hold in inside]
+        inside = [holds for (name, _), holds in self.open_cells.items() if name == notebook]
+        return [hold for hold in self.held if any(hold in holds for holds in inside)]
 
     @property
-    def repairs(self) -> Sequence[str]:
-        return self.result.repairs if self.result else ()
+    def repairs(self) -> list[str]:
+        return repair_texts(self.result) if self.result else []
 
     @cached_property
     def score(self) -> float | None:
         """After the penalty. It is final only in the state `GRADED`."""
-        if not self.marks or self.held:
-            return None
-        return round(sum(self.marks.earned().values()) - self.penalty.total, 4)
+        return self.total() if self.marks and not self.held else None
+
+    def total(self, notebook: str | None = None) -> float:
+        """The one sum of scores, marks and the penalty: of all notebooks, or of one."""
+        earned = self.marks.earned() if self.marks else {}
+        names = earned.keys() if notebook is None else earned.keys() & {notebook}
+        return round(sum(earned[n] - self.penalty.by_notebook.get(n, 0) for n in names), 4)
 
     @property
     def points(self) -> float:
@@ -178,10 +184,11 @@ class StudentStatus:
     @cached_property
     def attention(self) -> list[str]:
         """What staff should know, beyond the state and the repairs."""
-        return [*map(str, self.holds), *self.remarks()]
+        return [*map(hold_text, self.holds), *self.remarks()]
 
     def remarks(self) -> Iterator[str]:
-        for (_, name), grade in self.marks.grades.items() if self.marks else ():
+        grades = self.marks.grades if self.marks else {}
+        for (_, name), grade in grades.items():
             if grade.undecided and grade.by_staff:
                 yield f"the work, outcome or points changed after staff marked cell {name!r}"
         yield from self._remarks_on_lateness()
@@ -229,7 +236,7 @@ def group_statuses(assignment: Assignment, student: str | None) -> list[StudentS
         only = None if student is None else holders.get(student, student)
         structure = read_structure(session, name)
         students = read_students(session, only)
-        for member in members[only] if only else ():
+        for member in members.get(only or "", ()):
             students |= read_students(session, member)
         copies = read_copies(session, name, only)
         marks = {s: m for s, m in read_marks(session, structure, only).items() if s not in copies}
@@ -242,10 +249,11 @@ def group_statuses(assignment: Assignment, student: str | None) -> list[StudentS
         submitters, sharing = course.submitters(name), list(holders)
     else:
         submitters, sharing = [only] if course.has_submitted(name, only) else [], members[only]
-    submissions = {holder: Submission(assignment, holder) for holder in submitters}
+    submissions = {holder: assignment.submission(holder) for holder in submitters}
 
     def status(student: str) -> StudentStatus:
         holder = holders.get(student, student)
+        stored = results.get(holder)
         group = [holder, *members[holder]]
         return StudentStatus(
             assignment=assignment,
@@ -256,7 +264,8 @@ def group_statuses(assignment: Assignment, student: str | None) -> list[StudentS
             left_group_of=None if student in holders else groups.get(student),
             submission=submissions.get(holder),
             marks=marks.get(holder),
-            result=results.get(holder),
+            result=stored.result if stored else None,
+            fingerprint=stored.fingerprint if stored else "",
             accepted=accepted.get(holder, ()),
             kept_penalties=old_penalties.get(holder, {}),
             due=due,

@@ -18,9 +18,11 @@ from nbcloze.errors import ExecutionError
 from nbcloze.execution.collector import Collector
 from nbcloze.execution.interface import Ending, Step, StepResult, Stop
 from nbcloze.execution.watchdog import INTERVAL, Complaint, Watchdog
+from nbcloze.kernel.protocol import decode_reply, encode_request
 from nbcloze.kernel.spec import KernelSpec
 
 _START_SECONDS = 120
+_GREETING_SECONDS = 0.3  # a warm kernel has greeted us by then
 _INTERRUPT_SECONDS = 2  # for an interrupted cell to stop
 _IDLE_SECONDS = 5  # for outputs that trail a reply
 _BRIEF_SECONDS = 0.01  # a step this short has had no time to break a limit
@@ -32,10 +34,12 @@ _SIGNED_FRAMES = 5  # signature, header, parent header, metadata and content
 
 
 class StartError(ExecutionError):
-    """A kernel never answered. No student code has run in it."""
+    """A kernel died as it started. No student code has run in it."""
 
 
 class Client:
+    """Sends one kernel its steps, and collects what comes back."""
+
     def __init__(self, spec: KernelSpec) -> None:
         self._spec = spec
         self._session = Session(key=os.urandom(16).hex().encode())
@@ -59,13 +63,12 @@ class Client:
         """Return once the kernel hears us and we hear it."""
         self._pid, self._watchdog = pid, watchdog
         while not self._iopub.poll(_POLL_MILLISECONDS):
-            if (
-                watchdog.complaint()
-                or watchdog.stopwatch.had + watchdog.stopwatch.lost > _START_SECONDS
-            ):
+            if (died := watchdog.complaint()) or watchdog.stopwatch.had > _START_SECONDS:
                 log = self._spec.log.read_text(errors="replace") if self._spec.log.exists() else ""
-                raise StartError(f"A kernel did not start.\n{log[-2000:]}")
-            if self._spec.command:  # ours greets each subscriber; others must be prodded
+                failure = StartError if died else ExecutionError
+                raise failure(f"A kernel did not start.\n{log[-2000:]}")
+            # A kernel's greeting can be lost, or not be sent at all. It answers this on iopub too.
+            if self._spec.command or watchdog.stopwatch.had > _GREETING_SECONDS:
                 self._session.send(self._shell, "kernel_info_request", {})
 
     def execute(self, step: Step, seconds: float, outputs: Collector) -> StepResult:
@@ -111,7 +114,7 @@ class Client:
         if interrupted:
             return _stopped(Ending.TIMEOUT, too_slow)
         ending = Ending.OK if reply.get("status") == "ok" else Ending.ERROR
-        return StepResult(ending, answer=_parse(reply.get("nbcloze")))
+        return StepResult(ending, reply=decode_reply(reply.get("nbcloze")))
 
     def _send(self, step: Step) -> str:
         content = {
@@ -122,7 +125,7 @@ class Client:
             "allow_stdin": False,
             "stop_on_error": False,
         }
-        metadata = {"nbcloze": dict(step.order)}
+        metadata = {"nbcloze": encode_request(step.request)}
         sent: Any = self._session.send(self._shell, "execute_request", content, metadata=metadata)
         return str(sent["header"]["msg_id"])
 

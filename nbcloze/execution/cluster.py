@@ -33,6 +33,7 @@ from nbcloze.execution import cluster_worker as remote
 from nbcloze.execution.cluster_versions import Versions, unlike, unlike_here, worker_versions
 from nbcloze.execution.interface import File, Program, StepResult
 from nbcloze.execution.local import ExecutorSettings
+from nbcloze.execution.threaded import ThreadedExecutor
 
 T = TypeVar("T")
 _Outcome = Sequence[StepResult] | remote.Setback
@@ -46,7 +47,9 @@ _ATTEMPTS = 3  # at a program, by a worker that lives but whose engine fails
 _ADVICE = "Install the same versions on both, or stop that worker, and grade again."
 
 
-class ClusterExecutor:
+class ClusterExecutor(ThreadedExecutor):
+    """Runs programs on a Dask scheduler's workers."""
+
     def __init__(self, address: str, settings: ExecutorSettings) -> None:
         if not settings.policy or settings.policy.network:
             raise ExecutionError(
@@ -54,6 +57,7 @@ class ClusterExecutor:
                 "network: Dask runs the code of anyone who connects to it, so a student could "
                 "take over the cluster."
             )
+        super().__init__()
         self._address, self._settings = address, settings
         self._modules: list[str] = []
         self._threads: dict[str, int] = {}  # of each worker that the scheduler has
@@ -89,9 +93,10 @@ class ClusterExecutor:
     def preload(self, modules: Sequence[str]) -> None:
         self._wait_for(self._preload(modules))
 
-    def run(self, program: Program) -> Sequence[StepResult]:
+    def _execute(self, program: Program) -> Sequence[StepResult]:
         digests = {name: file.digest for name, file in program.files.items()}
-        task = partial(remote.run, self._client.id, replace(program, files={}), digests)
+        bare = replace(program, files={}, may_be_shared=False)  # we keep the results
+        task = partial(remote.run, self._client.id, bare, digests)
         files = {file.digest: file for file in program.files.values()}
         return self._wait_for(self._run(task, files))
 
@@ -104,6 +109,7 @@ class ClusterExecutor:
             self._client.sync(self._finish, callback_timeout=_CLOSE_SECONDS)
         with suppress(OSError):
             self._client.close(timeout=_CLOSE_SECONDS)
+        super().close()
 
     def _wait_for(self, work: Coroutine[Any, Any, T]) -> T:
         async def tracked() -> T:

@@ -15,7 +15,12 @@ from typing import TypedDict
 from nbcloze.files import digest
 
 _PACKAGE = Path(__file__).parents[1]
-_RUNS_ON_WORKERS = ("*.py", "execution/**/*.py", "kernel/**/*.py", "sandbox/**/*.py")
+_RUNS_ON_WORKERS = (
+    "*.py",
+    "execution/**/*.py",
+    "kernel/**/*.py",
+    "sandbox/**/*.py",
+)  # see test_layout.py
 
 
 class Versions(TypedDict):

@@ -32,8 +32,8 @@ class Setback:
 
 
 class _Engine:
-    def __init__(self, settings: ExecutorSettings, scratch: Path) -> None:
-        self.executor = LocalExecutor(settings)
+    def __init__(self, settings: ExecutorSettings, scratch: Path, threads: int) -> None:
+        self.executor = LocalExecutor(settings, threads)
         self.folder = Path(tempfile.mkdtemp(dir=scratch))  # files, named by their digests
         self.closed = threading.Event()
         self._lock = threading.Lock()
@@ -58,7 +58,7 @@ class _Engine:
             self._running.append(needed)
         try:
             files = {name: File(self.folder / digest) for name, digest in digests.items()}
-            return self.executor.run(replace(program, files=files))
+            return self.executor.run_one(replace(program, files=files))
         finally:
             with self._lock:
                 self._running.remove(needed)
@@ -109,7 +109,7 @@ def start(coordinator: str, settings: ExecutorSettings) -> None:
     settings = replace(settings, policy=replace(settings.policy, hidden=hidden))
     with _opening:
         if coordinator not in _engines:
-            engine = _engines[coordinator] = _Engine(settings, scratch)
+            engine = _engines[coordinator] = _Engine(settings, scratch, worker.state.nthreads)
             watch = (worker, coordinator, engine)
             threading.Thread(target=_stop_when_abandoned, args=watch, daemon=True).start()
 

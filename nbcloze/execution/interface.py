@@ -2,20 +2,25 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+import msgspec
+
 from nbcloze.files import digest
+from nbcloze.kernel.protocol import Reply, Request, RunCell
 
 Output = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class File:
+    """The content of a file that a program is given."""
+
     content: Path | bytes
 
     @cached_property
@@ -32,30 +37,41 @@ class File:
 
 @dataclass(frozen=True)
 class Step:
+    """One request to a kernel: a cell, or a piece of a test."""
+
     code: str = ""
-    order: Mapping[str, Any] = field(default_factory=dict)  # see `nbcloze.kernel.server`
+    request: Request = field(default_factory=RunCell)  # other kernels than ours ignore it
     keep_output: bool = True
     # The master's cells are few, so one that times out need not use up the notebook's time.
     may_hang: bool = False
     patience: float = math.inf  # seconds, if less than the configured limit
 
+    def asking(self, **fields: Any) -> "Step":
+        """With these fields of its request changed."""
+        return replace(self, request=msgspec.structs.replace(self.request, **fields))
+
 
 @dataclass(frozen=True)
 class Program:
+    """Steps to run in one fresh kernel, beside some files."""
+
     steps: Sequence[Step]
     files: Mapping[str, File]
     kernel: str = "python3"
     seed: int = 0
     patience: float = math.inf  # for every step
+    may_be_shared: bool = False  # the results of an identical program will do
 
     @cached_property
     def digest(self) -> str:
         files = {name: file.digest for name, file in self.files.items()}
-        parts = [[vars(step) for step in self.steps], files, self.kernel, self.seed, self.patience]
+        parts = [msgspec.to_builtins(self.steps), files, self.kernel, self.seed, self.patience]
         return digest(json.dumps(parts, sort_keys=True).encode())
 
 
 class Ending(StrEnum):
+    """How a step ended."""
+
     OK = "ok"
     ERROR = "error"
     TIMEOUT = "timeout"
@@ -75,9 +91,11 @@ class Stop(StrEnum):
 
 @dataclass(frozen=True)
 class StepResult:
+    """What came back from one step."""
+
     ending: Ending
     outputs: Sequence[Output] = ()
-    answer: Mapping[str, Any] = field(default_factory=dict)  # untrusted
+    reply: Reply = field(default_factory=Reply)  # untrusted
     cause: str = ""  # of a timeout or crash
     stop: Stop | None = None
     size: int = 0  # of the outputs, in bytes
@@ -86,7 +104,12 @@ class StepResult:
     @property
     def may_be_disturbed(self) -> bool:
         """Whether something outside the program could have made it end so."""
-        return self.stop in (Stop.DIED, Stop.MACHINE) or bool(self.answer.get("disturbed"))
+        error = self.reply.error
+        was_interrupted = error is not None and error.type == "KeyboardInterrupt"  # and not by us
+        return self.stop in (Stop.DIED, Stop.MACHINE) or was_interrupted or self.reply.starved
+
+
+Results = Sequence[StepResult]  # one for each step of a program
 
 
 class Executor(Protocol):
@@ -97,13 +120,19 @@ class Executor(Protocol):
         """How many programs it can run side by side."""
 
     def is_native(self, kernel: str) -> bool:
-        """Whether this kernel name gets our own Python kernel, which takes orders."""
+        """Whether this kernel name gets our own Python kernel, which takes requests."""
 
     def preload(self, modules: Sequence[str]) -> None:
         """Have these libraries loaded before the kernels to come start."""
 
-    def run(self, program: Program) -> Sequence[StepResult]:
-        """One result for each step. Only a fault of the machine raises."""
+    def run(self, programs: Iterable[Program]) -> Iterator[tuple[Program, Results]]:
+        """Each program with its results, in any order. Only a fault of the machine raises.
+
+        A whole class comes as one batch. The executor may draw as far ahead in it as it likes.
+        """
+
+    def run_one(self, program: Program) -> Results:
+        """For a program that depends on the results of another."""
 
     def close(self) -> None:
         """Stop everything that is running."""

@@ -1,6 +1,7 @@
 """Running programs on this machine: in forks of a warm template, or in cold kernels."""
 
 import math
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,10 +11,11 @@ from pathlib import Path
 from nbcloze.errors import ExecutionError
 from nbcloze.execution.client import Client, StartError
 from nbcloze.execution.collector import Collector
-from nbcloze.execution.interface import Ending, Program, StepResult, Stop
+from nbcloze.execution.interface import Ending, Program, Results, StepResult, Stop
 from nbcloze.execution.kernelspecs import find_foreign
 from nbcloze.execution.launcher import Launcher
 from nbcloze.execution.stopwatch import cores
+from nbcloze.execution.threaded import ThreadedExecutor
 from nbcloze.execution.watchdog import Watchdog
 from nbcloze.files import copy_into
 from nbcloze.kernel.spec import KernelSpec
@@ -26,20 +28,26 @@ _MOST_TRIES = 3
 
 @dataclass(frozen=True)
 class ExecutorSettings:
+    """The limits and the sandbox under which programs run."""
+
     limits: Limits = field(default_factory=Limits)
     policy: Policy | None = field(default_factory=Policy)  # None runs unconfined
     environment: Mapping[str, str] = field(default_factory=dict)
     warm: bool = True
 
 
-class LocalExecutor:
+class LocalExecutor(ThreadedExecutor):
+    """Runs programs on this machine, at most `jobs` at once."""
+
     def __init__(self, settings: ExecutorSettings, jobs: int | None = None) -> None:
         if settings.policy and (reason := why_unavailable()):
             raise ExecutionError(
                 f"Student code cannot be confined here: {reason}. Grade on a machine that can, or "
                 "pass --no-sandbox to let it run with all of your own rights."
             )
-        self.jobs = jobs or cores()
+        super().__init__()
+        self._jobs = jobs or cores()
+        self._free_cores = threading.Semaphore(self._jobs)
         self._settings = settings
         self._launcher = Launcher(settings.environment)
         self._policy = settings.policy and Policy(
@@ -49,6 +57,10 @@ class LocalExecutor:
             settings.policy.network,
         )
 
+    @property
+    def jobs(self) -> int:
+        return self._jobs
+
     def is_native(self, kernel: str) -> bool:
         return not find_foreign(kernel, self._launcher.environment)
 
@@ -56,22 +68,24 @@ class LocalExecutor:
         if self._settings.warm:
             self._launcher.ask(preload=list(modules))
 
-    def run(self, program: Program) -> Sequence[StepResult]:
+    def close(self) -> None:
+        self._launcher.close()
+        super().close()
+
+    def _execute(self, program: Program) -> Results:
         """What the machine may have disturbed is run again, until it ends the same way twice."""
         earlier = None
         for _ in range(_MOST_TRIES):
-            try:
-                results = self._run(program)
-            except StartError:  # one bad start must not stop a class
-                results = self._run(program)
+            with self._free_cores:
+                try:
+                    results = self._run(program)
+                except StartError:  # it may have been killed from outside
+                    results = self._run(program)
             disturbed = [at for at, result in enumerate(results) if result.may_be_disturbed]
             if not disturbed or disturbed == earlier:
                 break
             earlier = disturbed
         return results
-
-    def close(self) -> None:
-        self._launcher.close()
 
     def _run(self, program: Program) -> Sequence[StepResult]:
         results: list[StepResult] = []

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.marks import Place
 from nbcloze.gradebook.tables import ACCEPTED_HOLD, read_cell_rows, write_cell_rows
+from nbcloze.results import Place
 
 
 def read_accepted(

@@ -40,8 +40,8 @@ def write_copy(
     submission = add_submission(session, structure, member, marks.timestamp)
     notebooks = add_missing_rows(session, structure, submission)
     own = read_marks(session, structure, member)[member]
-    result = read_results(session, structure.assignment, member).get(member)
-    work = result.work if result else {}
+    stored = read_results(session, structure.assignment, member).get(member)
+    work = stored.result.work if stored else {}
     set_aside(
         session, structure.assignment, member, own, work, grades=own.grades, comments=own.comments
     )

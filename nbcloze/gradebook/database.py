@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook import tables
-from nbcloze.gradebook.migration import FACTS, AutogradedFolder, migrate_format_1
+from nbcloze.gradebook.migration import FACTS, ConvertResult, migrate_format_1
 
 FORMAT = 2
 
@@ -24,13 +24,13 @@ _UPGRADE_WAIT = 30 * 60 * 1000  # milliseconds, for another command that is upgr
 class Gradebook:
     """A course's database, whose tables are made or upgraded when it is opened."""
 
-    def __init__(self, url: str, course_id: str, autograded: AutogradedFolder) -> None:
+    def __init__(self, url: str, course_id: str, convert: ConvertResult) -> None:
         self.course_id = course_id
         self._engine = sql.create_engine(_parse_url(url))
         with self.transaction() as session:
             is_ready = _read_format(session) == FORMAT and not self._lacks_course(session)
         if not is_ready:
-            self._prepare(autograded)
+            self._prepare(convert)
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
@@ -58,7 +58,7 @@ class Gradebook:
     def _lacks_course(self, session: Session) -> bool:
         return bool(self.course_id) and not session.get(api.Course, self.course_id)
 
-    def _prepare(self, autograded: AutogradedFolder) -> None:
+    def _prepare(self, convert: ConvertResult) -> None:
         """Make or upgrade the tables, whole or not at all."""
         backup = None
         with self.transaction() as session:
@@ -68,7 +68,7 @@ class Gradebook:
                 _create_tables(session.connection())
                 _write_format(session)
             elif found == 1:
-                backup = self._upgrade(session, autograded)
+                backup = self._upgrade(session, convert)
             if self._lacks_course(session):
                 session.add(api.Course(id=self.course_id))
         self._engine.dispose()  # with the settings of `_lock`
@@ -78,12 +78,12 @@ class Gradebook:
                 "The gradebook was upgraded to format %s. %s", FORMAT, kept
             )
 
-    def _upgrade(self, session: Session, autograded: AutogradedFolder) -> Path | None:
+    def _upgrade(self, session: Session, convert: ConvertResult) -> Path | None:
         """Returns the backup."""
         backup = self.back_up()
         try:
             _create_tables(session.connection())
-            migrate_format_1(session, autograded)
+            migrate_format_1(session, convert)
             _write_format(session)
         except BaseException:
             if backup:

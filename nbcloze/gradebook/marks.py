@@ -10,8 +10,7 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from nbcloze.gradebook.structure import Structure
-
-Place = tuple[str, str]  # a notebook's name and a grade id
+from nbcloze.results import Place
 
 _SUBMISSION = api.SubmittedAssignment.__table__
 _NOTEBOOK = api.SubmittedNotebook.__table__

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -13,10 +12,8 @@ from sqlalchemy.orm import Session
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook import lms_records
 from nbcloze.gradebook.lateness import write_extension
-from nbcloze.gradebook.results import CellResult, SubmissionResult, write_result_row
-from nbcloze.holds import Cause, Hold
-
-AutogradedFolder = Callable[[str, str], Path]  # from an assignment and a student
+from nbcloze.gradebook.results import StoredResult, write_result_row
+from nbcloze.results import SubmissionResult
 
 FACTS = sql.Table(
     "nbcloze_fact",
@@ -51,11 +48,15 @@ class Format1Result:
     retry: bool  # it is held by a fault that may pass by itself
 
 
-def migrate_format_1(session: Session, autograded: AutogradedFolder) -> None:
+# Part of a result lay in the course's folders. It is given the assignment and the student too.
+ConvertResult = Callable[[Format1Result, str, str], SubmissionResult]
+
+
+def migrate_format_1(session: Session, convert: ConvertResult) -> None:
     """Fill our tables, which must be there, and drop the old one."""
     for kind, assignment, key, value in session.execute(sql.select(FACTS)):
         try:
-            _move_fact(session, kind, assignment, key, value, autograded)
+            _move_fact(session, kind, assignment, key, value, convert)
         except ValueError as error:
             where = f" in {assignment}" if assignment else ""
             raise NbclozeError(
@@ -66,24 +67,14 @@ def migrate_format_1(session: Session, autograded: AutogradedFolder) -> None:
     FACTS.drop(session.connection())
 
 
-def convert_result(old: Format1Result, autograded: Path) -> SubmissionResult:
-    """`autograded` is the student's folder of graded notebooks. It may be gone."""
-    cause = Cause.MACHINE if old.retry else Cause.UNCLEAR
-    cells = {}
-    for cell in old.cells:
-        hold = Hold(cause, cell.held) if cell.held else None
-        cells[cell.place] = CellResult(cell.score, cell.attempted, cell.work, hold)
-    return SubmissionResult(old.fingerprint, cells, old.repairs, old.typed)
-
-
 def _move_fact(
-    session: Session, kind: str, assignment: str, key: str, value: Any, autograded: AutogradedFolder
+    session: Session, kind: str, assignment: str, key: str, value: Any, convert: ConvertResult
 ) -> None:
     match kind:
         case "result":
             old = msgspec.convert(value, Format1Result)
-            result = convert_result(old, autograded(assignment, key))
-            write_result_row(session, assignment, key, result)
+            stored = StoredResult(old.fingerprint, convert(old, assignment, key))
+            write_result_row(session, assignment, key, stored)
         case "extension":
             write_extension(session, assignment, key, msgspec.convert(value, datetime))
         case "receipt":

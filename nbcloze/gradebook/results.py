@@ -1,60 +1,47 @@
 """What grading found for one student: written whole, and without touching what staff entered."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+import msgspec
 import sqlalchemy as sql
 from nbgrader import api
 from sqlalchemy.orm import Session
 
 from nbcloze.files import digest
 from nbcloze.gradebook.accepted_holds import accept_holds, keep_accepted
-from nbcloze.gradebook.marks import Place, SubmissionRows, read_marks
+from nbcloze.gradebook.marks import SubmissionRows, read_marks
 from nbcloze.gradebook.set_aside import bring_back
 from nbcloze.gradebook.structure import Structure, add_missing_rows, add_submission
 from nbcloze.gradebook.tables import GROUP_COPY, RESULT, delete_student, read_rows, write_rows
-from nbcloze.holds import Cause, Hold
+from nbcloze.results import Hold, Place, SubmissionResult
 
 
 @dataclass(frozen=True)
-class CellResult:
-    """What the grader found for one cell with points."""
+class StoredResult:
+    """A result, with the fingerprint of all that went into it."""
 
-    score: float | None  # None leaves it to staff
-    attempted: bool
-    work: str  # a digest of the student's text that the mark is for
-    held: Hold | None = None
-    failed: bool = False  # the score does not say so for a test of no points
-
-
-@dataclass(frozen=True)
-class SubmissionResult:
-    """What the grader found for one submission."""
-
-    fingerprint: str  # of all that went into it
-    cells: Mapping[Place, CellResult]
-    repairs: Sequence[str] = ()
-    typed: Mapping[str, str] = field(default_factory=dict)  # into each blank, for the report
-
-    @property
-    def work(self) -> dict[Place, str]:
-        return {place: cell.work for place, cell in self.cells.items()}
+    fingerprint: str
+    result: SubmissionResult
 
 
 def read_results(
     session: Session, assignment: str, only: str | None = None
-) -> dict[str, SubmissionResult]:
-    rows = read_rows(session, RESULT, only, assignment=assignment)
-    return {student: _from_json(row["result"], row["fingerprint"]) for student, row in rows.items()}
+) -> dict[str, StoredResult]:
+    return {
+        student: StoredResult(
+            row["fingerprint"], msgspec.convert(json.loads(row["result"]), SubmissionResult)
+        )
+        for student, row in read_rows(session, RESULT, only, assignment=assignment).items()
+    }
 
 
-def write_result_row(
-    session: Session, assignment: str, student: str, result: SubmissionResult
-) -> None:
+def write_result_row(session: Session, assignment: str, student: str, stored: StoredResult) -> None:
     """The result alone. `write_result` also brings nbgrader's rows into line with it."""
-    row = {"fingerprint": result.fingerprint, "result": _to_json(result)}
+    text = json.dumps(msgspec.to_builtins(stored.result))  # a file's name may not be UTF-8
+    row = {"fingerprint": stored.fingerprint, "result": text}
     write_rows(session, RESULT, {student: row}, assignment=assignment)
 
 
@@ -62,12 +49,13 @@ def write_result(
     session: Session,
     structure: Structure,
     student: str,
-    result: SubmissionResult,
+    stored: StoredResult,
     *,
     timestamp: datetime | None,
     changed: set[Place],
 ) -> SubmissionRows:
     """`changed` are the cells whose work is not what staff may have marked."""
+    result = stored.result
     submission = add_submission(session, structure, student, timestamp)
     notebooks = add_missing_rows(session, structure, submission)
     delete_student(session, GROUP_COPY, structure.assignment, student)
@@ -75,11 +63,11 @@ def write_result(
     bring_back(session, structure, student, notebooks, result.work)
     marks = read_marks(session, structure, student)[student]
     updates = []
-    for place, cell in result.cells.items():
+    for place, cell in result.verdicts.items():
         grade = marks.grades[place]
         new_outcome = None not in (grade.auto, cell.score) and grade.auto != cell.score
         flagged = grade.by_staff and (grade.undecided or place in changed or new_outcome)
-        is_held = cell.held is not None and place not in accepted
+        is_held = bool(cell.holds) and place not in accepted
         needs_staff = cell.score is None or is_held
         undecided = flagged or (grade.manual is None and needs_staff)
         auto = None if cell.score is None else float(cell.score)  # as it will be read back
@@ -90,13 +78,13 @@ def write_result(
         session.execute(sql.update(table).where(table.c.id == sql.bindparam("key")), updates)
 
     table = api.Comment.__table__
-    empty = {place for place, cell in result.cells.items() if not (cell.attempted or cell.held)}
+    empty = {place for place, cell in result.verdicts.items() if not (cell.attempted or cell.holds)}
     cells = [cell for cell in structure.cells if cell.takes_comment]
     unanswered = table.c.cell_id.in_(c.id for c in cells if (c.notebook, c.name) in empty)
     own = table.c.cell_id.in_(c.id for c in cells), table.c.notebook_id.in_(notebooks.values())
     remark = sql.case((unanswered, "No response."), else_=None)
     session.execute(sql.update(table).where(*own).values(auto_comment=remark))
-    write_result_row(session, structure.assignment, student, result)
+    write_result_row(session, structure.assignment, student, stored)
     return marks
 
 
@@ -111,7 +99,7 @@ def accept_scores(
     full_marks: bool,
 ) -> None:
     """End these holds. Written answers still await their marks, unless given `full_marks`."""
-    ended = {place: cell for place, cell in result.cells.items() if cell.held in holds}
+    ended = {at: v for at, v in result.verdicts.items() if not set(v.holds).isdisjoint(holds)}
     table = api.Grade.__table__
     for place, cell in ended.items():
         grade = marks.grades[place]
@@ -133,24 +121,8 @@ def outdate_result(session: Session, assignment: str, student: str) -> None:
 
 def _hold_digests(result: SubmissionResult) -> dict[Place, str]:
     """A hold that staff ended stays ended while its cell's work, score and hold are the same."""
-    digests = {}
-    for place, cell in result.cells.items():
-        if cell.held:
-            score = None if cell.score is None else float(cell.score)
-            judged = cell.work, score, cell.held.cause, cell.held.subject
-            digests[place] = digest(json.dumps(judged).encode())
-    return digests
-
-
-def _to_json(result: SubmissionResult) -> str:
-    cells = [{"place": place, **asdict(cell)} for place, cell in result.cells.items()]
-    return json.dumps({"cells": cells, "repairs": result.repairs, "typed": result.typed})
-
-
-def _from_json(text: str, fingerprint: str) -> SubmissionResult:
-    stored, cells = json.loads(text), {}
-    for cell in stored["cells"]:
-        place, held = tuple(cell.pop("place")), cell.pop("held")
-        hold = Hold(Cause(held["cause"]), held["subject"]) if held else None
-        cells[place] = CellResult(**cell, held=hold)
-    return SubmissionResult(fingerprint, cells, stored["repairs"], stored["typed"])
+    return {
+        place: digest(json.dumps([v.work, float(v.earned), msgspec.to_builtins(v.holds)]).encode())
+        for place, v in result.verdicts.items()
+        if v.holds
+    }

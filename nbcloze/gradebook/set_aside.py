@@ -6,7 +6,7 @@ import sqlalchemy as sql
 from nbgrader import api
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.marks import Place, SubmissionRows, is_same_work
+from nbcloze.gradebook.marks import SubmissionRows, is_same_work
 from nbcloze.gradebook.structure import Structure
 from nbcloze.gradebook.tables import (
     SET_ASIDE_COMMENT,
@@ -14,6 +14,7 @@ from nbcloze.gradebook.tables import (
     read_cell_rows,
     write_cell_rows,
 )
+from nbcloze.results import Place
 
 
 def set_aside(

@@ -112,12 +112,12 @@ def _set_entries_aside(session: Session, assignment: str, dropped: set[tuple[str
             comments.add((notebook, name))
     results, total = read_results(session, assignment), 0
     for student, marks in read_marks(session, read_structure(session, assignment)).items():
-        result = results.get(student)
-        work = result.work if result else {}
+        stored = results.get(student)
+        work = stored.result.work if stored else {}
         count = set_aside(
             session, assignment, student, marks, work, grades=grades, comments=comments
         )
-        if count and result:
+        if count and stored:
             outdate_result(session, assignment, student)  # grading brings them back
         total += count
     return total

@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sql
 from sqlalchemy.orm import Session
 
-from nbcloze.gradebook.marks import Place
+from nbcloze.results import Place
 
 METADATA = sql.MetaData()
 

@@ -2,23 +2,45 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import Any
 
 from nbcloze.analysis.names import bound_names, read_names
 from nbcloze.grading.compiling import CompiledTest
-from nbcloze.grading.judging import Check, TestKey
 from nbcloze.grading.runs import CellRun, Run
 from nbcloze.kernel.expect import Expectation
-from nbcloze.kernel.failures import Lack
+from nbcloze.kernel.protocol import Failure, Lack
 from nbcloze.master.model import MasterCell, Role
+
+
+@dataclass(frozen=True)
+class Check:
+    """One call of `expect` in the master's run."""
+
+    site: int
+    wanted: Expectation
+    masters: Any  # the master's own value
+
+
+@dataclass(frozen=True)
+class TestKey:
+    """What a test did in the master's run. What it does there is held against no student."""
+
+    checks: Sequence[Check] = ()
+    fault: str = ""  # how the master itself fails this test; for staff only
+    ends_in_score: bool = True
+    complains: bool = False  # on stderr
+    pries: bool = False
+    rebound: Sequence[str] = ()  # functions that it mocks
+    wildcards: frozenset[int] = frozenset()  # where it compares an object that matches everything
 
 
 def read_key(
     run: Run, compiled: Mapping[MasterCell, CompiledTest], editable: Collection[str]
 ) -> dict[MasterCell, TestKey]:
     """`editable` are the files that students write, which the master may lack the answers for."""
-    liars = run.closing.answer.get("liars", []) if run.closing else []
+    liars = (run.closing.reply.liars if run.closing else None) or []
     unanswerable = _tests_of_files(run, editable)
     key = {}
     for cell, reports in run:
@@ -36,22 +58,20 @@ def read_key(
 
 def _test_key(test: MasterCell, reports: CellRun, compiled: CompiledTest | None) -> TestKey:
     checks = []
-    for check in (check for report in reports for check in report.checks):
-        assert compiled
-        wanted = Expectation(**check["wanted"])
-        wanted = replace(wanted, order=wanted.order or compiled.orders[check["site"]])
-        checks.append(Check(check["site"], wanted, check["value"]))
-    answers = [report.result.answer for report in reports]
+    for check in (check for report in reports for check in report.reply.checks):
+        assert compiled and check.wanted
+        wanted = replace(check.wanted, order=check.wanted.order or compiled.orders[check.site])
+        checks.append(Check(check.site, wanted, check.value))
     key = TestKey(
         checks,
-        complains=any("complained" in answer for answer in answers),
-        pries=any("pried" in answer for answer in answers),
-        rebound=[path for answer in answers for path in answer.get("rebound", ())],
+        complains=any(report.reply.complaint for report in reports),
+        pries=any(report.reply.pried for report in reports),
+        rebound=[path for report in reports for path in report.reply.rebound],
     )
     if failed := next((report for report in reports if not report.finished), None):
-        error = failed.result.answer.get("error", {})
-        place = _place(error.get("test_line", 0), compiled.lines if compiled else [])
-        raised = f"{error.get('type', 'an error')}: {error.get('message', '')}".rstrip(": ")
+        error = failed.reply.error or Failure("an error")
+        place = _place(error.test_line, compiled.lines if compiled else [])
+        raised = f"{error.type}: {error.message}".rstrip(": ")
         return replace(key, fault=place + (failed.result.cause or raised))
 
     last, points = reports[-1].last if reports else None, test.points or 0
@@ -82,5 +102,5 @@ def _tests_of_files(run: Run, files: Collection[str]) -> set[MasterCell]:
 
 
 def _lacks_library(reports: CellRun, files: Collection[str]) -> bool:
-    errors = (error for report in reports for error in report.errors)
-    return any(e.get("lack") == Lack.LIBRARY and f"{e['lacking']}.py" not in files for e in errors)
+    errors = (error for report in reports for error in report.reply.errors)
+    return any(e.lack is Lack.LIBRARY and f"{e.lacking}.py" not in files for e in errors)

@@ -1,14 +1,12 @@
 """A test cell as the steps that a kernel runs: its visible and hidden pieces, in turn."""
 
 import ast
-import base64
 import copy
 import marshal
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count, dropwhile, groupby
-from typing import Any
 
 from nbcloze.analysis.ipython import as_runnable
 from nbcloze.analysis.parser import parse_python
@@ -20,6 +18,7 @@ from nbcloze.grading.hardening import Hardener, Trusted, deferred, helper_call
 from nbcloze.grading.ordering import order_of
 from nbcloze.grading.privacy import Public, Renamer, needed_below, renamable
 from nbcloze.kernel.comparison import Order
+from nbcloze.kernel.protocol import RunTest
 from nbcloze.kernel.spec import HELPER_FILE, TEST_FILE
 from nbcloze.master.delimiters import LineError, Region
 from nbcloze.master.model import Master, MasterCell
@@ -80,8 +79,8 @@ class Compiler:
                 _drop_defaults(node)
                 body += [hardener.visit(node), ast.copy_location(ast.Expr(pin), node)]
                 imports |= hardener.imports
-        order = {"test": _compiled(body, HELPER_FILE), "private": [_UNPINNED]}
-        return [Step(order=order, keep_output=False)] if body else [], imports
+        request = RunTest(_compiled(body, HELPER_FILE), private=(_UNPINNED,))
+        return [Step(request=request, keep_output=False)] if body else [], imports
 
     def _test(self, cell: MasterCell) -> CompiledTest:
         source = as_runnable(cell.source)
@@ -106,7 +105,7 @@ class Compiler:
             imports |= hardener.imports
         return CompiledTest(
             for_student=variants[0],
-            for_master=[replace(s, order={**s.order, "is_key": True}) for s in variants[1]],
+            for_master=[step.asking(is_key=True) for step in variants[1]],
             imports=imports,
             lines=source.split("\n"),
             orders=expects.orders,
@@ -123,22 +122,23 @@ def _steps(
     shared: frozenset[str],
     bound: Mapping[ast.stmt, set[str]],
 ) -> list[Step]:
-    common: dict[str, Any] = {"cell": cell.index}
-    if _READS_THE_CLOCK.search(cell.source):
-        common["timed"] = True
-    if "getsource" in cell.source and re.search(r"\b(def|class|lambda)\b", cell.source):
-        common["source"] = cell.source
+    asks_for_source = "getsource" in cell.source and re.search(
+        r"\b(def|class|lambda)\b", cell.source
+    )
     pieces = [(secret, [*nodes]) for secret, nodes in groupby(body, lambda n: _touches(n, hidden))]
     steps = []
     for at, (is_hidden, nodes) in enumerate(pieces or [(False, [])]):
-        order = {**common, "test": _compiled(nodes, TEST_FILE)}
-        if at == 0:
-            order["history"] = cell.released
-        if is_hidden:
-            order["private"] = sorted({name for node in nodes for name in bound[node]} - shared)
-        elif at < len(pieces) - 1:
-            order["keep_figures"] = True  # for the hidden piece that follows
-        steps.append(Step(order=order, keep_output=not is_hidden, may_hang=True))
+        assigned = {name for node in nodes for name in bound[node]}
+        request = RunTest(
+            _compiled(nodes, TEST_FILE),
+            cell=cell.index,
+            history=cell.released if at == 0 else None,
+            private=tuple(sorted(assigned - shared)) if is_hidden else None,
+            timed=bool(_READS_THE_CLOCK.search(cell.source)),
+            source=cell.source if asks_for_source else "",
+            keep_figures=not is_hidden and at < len(pieces) - 1,
+        )
+        steps.append(Step(request=request, keep_output=not is_hidden, may_hang=True))
     return steps
 
 
@@ -175,10 +175,10 @@ def _drop_defaults(function: ast.FunctionDef) -> None:
             node.annotation = None
 
 
-def _compiled(body: list[ast.stmt], file: str) -> str:
+def _compiled(body: list[ast.stmt], file: str) -> bytes:
     module = ast.fix_missing_locations(ast.Module(body, []))
     code = compile(module, file, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=0)
-    return base64.b64encode(marshal.dumps(code)).decode()
+    return marshal.dumps(code)
 
 
 class _Expects(ast.NodeTransformer):

@@ -1,220 +1,157 @@
-"""From one student's files to their result. It writes nothing, so many may run at once."""
+"""From students' files to their results. It writes nothing, and knows of no course."""
 
 import errno
-import json
 import logging
-import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from nbconvert.preprocessors import ClearMetadataPreprocessor
-from nbformat import from_dict
-from nbgrader import preprocessors as stock
-
-from nbcloze import limits
-from nbcloze.analysis.prose import text_key
-from nbcloze.course.assignment import Assignment
-from nbcloze.course.graded_folder import PAGE_SOURCE, STAMP
-from nbcloze.errors import ExecutionError, NbclozeError
-from nbcloze.execution.interface import Executor, File
-from nbcloze.files import digest
-from nbcloze.gradebook.marks import Place
-from nbcloze.gradebook.results import CellResult, SubmissionResult
-from nbcloze.grading.graded_notebook import graded_notebook, repairs_of
-from nbcloze.grading.notebook_grader import Files, GradedRun, NotebookGrader
-from nbcloze.holds import Cause, Hold
-from nbcloze.master.model import Master, MasterCell
-from nbcloze.master.preprocessors import preprocessors_of, resources_for, run_preprocessor
-from nbcloze.submission.added_questions import added_questions
-from nbcloze.submission.blank_answers import typed_in_blanks
+from nbcloze.concurrency import side_by_side
+from nbcloze.errors import ExecutionError
+from nbcloze.execution.interface import Executor, File, Program, Results
+from nbcloze.execution.local import ExecutorSettings, LocalExecutor
+from nbcloze.grading.materials import Materials, with_notebooks
+from nbcloze.grading.notebook_grader import GradedRun, NotebookGrader
+from nbcloze.grading.notebook_result import notebook_result
+from nbcloze.grading.runs import Files
+from nbcloze.grading.transcripts import transcript_of
+from nbcloze.master.model import Master
+from nbcloze.results import Hold, HoldKind, SubmissionResult, Transcript
+from nbcloze.sandbox.policy import Policy
 from nbcloze.submission.discovery import DiscoveredNotebook, discover_notebooks
-from nbcloze.submission.files import EXCHANGE_FILES, Submission
-from nbcloze.submission.rebuilding import (
-    RebuiltCell,
-    RebuiltNotebook,
-    as_notebook,
-    from_answers,
-    solved,
-)
+from nbcloze.submission.files import Submission
+from nbcloze.submission.rebuilding import solved
 
-# We do these steps' work ourselves.
-_REPLACED = (*(getattr(stock, name) for name in stock.__all__), ClearMetadataPreprocessor)
 _EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE)
 
 
 @dataclass(frozen=True)
 class GradedSubmission:
-    """A graded submission that is not yet stored."""
+    """A submission's result, with what its pages and its folder in `autograded/` are made from."""
 
     submission: Submission
     result: SubmissionResult
-    notebooks: Mapping[str, dict[str, Any]]
-    files: Files
+    transcripts: Mapping[str, Transcript]  # by notebook
+    files: Files  # that the notebooks ran beside
 
 
-def notebook_grader(assignment: Assignment, master: Master, executor: Executor) -> NotebookGrader:
-    others = {each: solved(each) for each in assignment.masters}
-    files = assignment.files | _notebooks(master, others, assignment.files)
-    editable = assignment.autograde.exclude_overwriting.get(assignment.name, [])
-    return NotebookGrader(master, files, executor, editable=editable)
+def grade_files(master: Path, work: Path) -> GradedSubmission:
+    """Grade one folder of a student's files against one master, confined, with default limits."""
+    settings = ExecutorSettings(policy=Policy(hidden=(str(master.parent), str(Path.home()))))
+    with closing(LocalExecutor(settings)) as executor:
+        return Grader(Materials.load(master), executor).grade(Submission(work))
+
+
+def notebook_grader(materials: Materials, master: Master, executor: Executor) -> NotebookGrader:
+    files = with_notebooks(materials.files, master, {m: solved(m) for m in materials.masters})
+    return NotebookGrader(master, files, executor, editable=materials.editable)
+
+
+@dataclass
+class _Job:
+    """One submission on its way through the grader."""
+
+    submission: Submission
+    notebooks: Mapping[Master, DiscoveredNotebook] = field(default_factory=dict)
+    files: dict[Master, Files] = field(default_factory=dict)
+    programs: dict[Master, Program] = field(default_factory=dict)  # for each one's first run
+    results: dict[Master, Results] = field(default_factory=dict)
+    error: Exception | None = None
 
 
 class Grader:
     """Grades submissions of one assignment. It runs the masters when it is made."""
 
-    def __init__(self, assignment: Assignment, executor: Executor) -> None:
-        self._assignment, self._closed = assignment, False
-        self._graders = {m: notebook_grader(assignment, m, executor) for m in assignment.masters}
+    def __init__(self, materials: Materials, executor: Executor) -> None:
+        self._materials, self._executor = materials, executor
+        self._graders = {m: notebook_grader(materials, m, executor) for m in materials.masters}
+        self._is_stopped = False
         self.faults = [fault for grader in self._graders.values() for fault in grader.faults]
-        self._before = self._own_steps(assignment.autograde.sanitize_preprocessors)
-        self._after = self._own_steps(assignment.autograde.autograde_preprocessors)
 
     def grade(self, submission: Submission) -> GradedSubmission:
+        return self._finish(self._start(submission))
+
+    def grade_all(
+        self, submissions: Iterable[Submission]
+    ) -> Generator[GradedSubmission, None, None]:
+        """In any order. The first runs of the whole class go to the executor as one batch."""
+        self._is_stopped = False
         try:
-            return self._grade(
-                submission, discover_notebooks(submission, self._before), self._after
+            yield from side_by_side(
+                self._finish, self._first_runs(submissions), self._executor.jobs
             )
-        except Exception as error:
-            machines = isinstance(error, ExecutionError) or getattr(error, "errno", 0) in _EXHAUSTED
-            if machines or self._closed:
-                raise  # no fault of this student's
-            logging.getLogger(__name__).exception("Grading %s failed", submission.student)
-            hold = Hold(Cause.MACHINE, f"the grader failed on it ({type(error).__name__})")
-            works = {m: replace(from_answers(m, {}), held=hold) for m in self._graders}
-            nothing = {
-                master: DiscoveredNotebook(work, {}, missing=True) for master, work in works.items()
-            }
-            return self._grade(submission, nothing, ())
+        finally:
+            self._is_stopped = True
 
-    def close(self) -> None:
-        self._closed = True
-        for grader in self._graders.values():
-            grader.close()
+    def failed(self, submission: Submission, error: Exception) -> GradedSubmission:
+        """Held, since one student must never stop a batch. A fault of the machine does."""
+        is_machines = isinstance(error, ExecutionError) or getattr(error, "errno", 0) in _EXHAUSTED
+        if is_machines or self._is_stopped:
+            raise error
+        logging.getLogger(__name__).error("Grading %s failed", submission.student, exc_info=error)
+        hold = Hold(HoldKind.GRADER_FAILED, (type(error).__name__,))
+        unread = {master: DiscoveredNotebook.unread(master, hold) for master in self._graders}
+        return self._graded(_Job(submission, unread))
 
-    def _grade(
-        self,
-        submission: Submission,
-        found: Mapping[Master, DiscoveredNotebook],
-        after: Sequence[Any],
-    ) -> GradedSubmission:
-        cells, typed, all_files = dict[Place, CellResult](), dict[str, str](), dict[str, File]()
-        notebooks, repairs = {}, []
-        works = {master: each.work for master, each in found.items()}
-        for master, each in found.items():
-            files = _together(self._assignment, each.files)
-            if each.missing:
-                marked = GradedRun(each.work, [[] for _ in each.work.cells], {})
+    def _first_runs(self, submissions: Iterable[Submission]) -> Iterator[_Job]:
+        waiting: dict[int, tuple[_Job, Master | None]] = {}  # by the id of a program
+
+        def programs() -> Iterator[Program]:
+            for job in map(self._start, submissions):
+                # An empty program brings back a job that has nothing to run.
+                for master, program in job.programs.items() or [(None, Program([], {}))]:
+                    waiting[id(program)] = job, master
+                    yield program
+
+        for program, results in self._executor.run(programs()):
+            job, master = waiting.pop(id(program))
+            if master:
+                job.results[master] = results
+            if job.results.keys() == job.programs.keys():
+                yield job
+
+    def _start(self, submission: Submission) -> _Job:
+        job, materials = _Job(submission), self._materials
+        with _noting_errors(job):
+            job.notebooks = discover_notebooks(
+                submission, materials.masters, materials.files, materials.preprocessing
+            )
+            works = {master: found.work for master, found in job.notebooks.items()}
+            for master, found in job.notebooks.items():
+                if not found.missing:
+                    files = with_notebooks(materials.with_own(found.files), master, works)
+                    job.files[master] = files
+                    job.programs[master] = self._graders[master].first_program(found.work, files)
+        return job
+
+    def _finish(self, job: _Job) -> GradedSubmission:
+        if job.error is None:
+            with _noting_errors(job):
+                return self._graded(job)
+        assert job.error is not None
+        return self.failed(job.submission, job.error)
+
+    def _graded(self, job: _Job) -> GradedSubmission:
+        results, transcripts, all_files = {}, {}, dict[str, File]()
+        for master, found in job.notebooks.items():
+            if found.missing:
+                run = GradedRun(found.work, [[] for _ in found.work.cells], {})
             else:
-                beside = files | _notebooks(master, works, files)
-                marked = self._graders[master].mark(each.work, beside)
-                typed |= typed_in_blanks(master, each.work)
-            cells |= {
-                (master.name, slot.grade_id): result
-                for slot, result in _cell_results(master, each, marked, submission)
-            }
-            notebook = graded_notebook(master, marked, files)
-            notebooks[master.name] = self._run_after(after, notebook, master, submission.student)
-            prefix = f"{master.name}: " if len(found) > 1 else ""
-            repairs += [prefix + repair for repair in repairs_of(marked)]
+                grader = self._graders[master]
+                run = grader.grade(found.work, job.files[master], job.results.get(master))
+            files = self._materials.with_own(found.files)
+            results[master.name] = notebook_result(master, found, run, job.submission)
+            transcripts[master.name] = transcript_of(master, run.work, run.runs, files)
             # nbgrader takes every notebook in `autograded/` for one of the assignment's.
             all_files |= {name: f for name, f in files.items() if not name.endswith(".ipynb")}
-        result = SubmissionResult(submission.fingerprint, cells, repairs, typed)
-        return GradedSubmission(
-            submission, result, notebooks, _together(self._assignment, all_files)
-        )
-
-    def _own_steps(self, entries: Sequence[Any]) -> list[Any]:
-        steps = preprocessors_of(entries, self._assignment.course.config)
-        return [step for step in steps if not isinstance(step, _REPLACED)]
-
-    def _run_after(
-        self, steps: Sequence[Any], notebook: dict[str, Any], master: Master, student: str
-    ) -> dict[str, Any]:
-        assignment = self._assignment
-        path = assignment.folder("autograded", student) / f"{master.name}.ipynb"
-        resources = resources_for(assignment.course, assignment.name, student, path)
-        for step in steps:
-            notebook, resources = run_preprocessor(
-                step, from_dict(notebook), resources, NbclozeError
-            )
-        return notebook
+        result, files = SubmissionResult(results), self._materials.with_own(all_files)
+        return GradedSubmission(job.submission, result, transcripts, files)
 
 
-def work_digest(master: Master, work: RebuiltNotebook, slot: MasterCell) -> str:
-    """Of what a mark on `slot` judges: without any spacing, then with it. See `is_same_work`."""
-    cells = [cell for cell in work.marked_in(slot, master) if cell.source.strip()]
-    squeezed = [(text_key(cell.source), cell.attachments) for cell in cells]
-    lines = [line.rstrip() for cell in cells for line in cell.source.split("\n") if line.strip()]
-    return "".join(digest(json.dumps(each).encode())[:16] for each in (squeezed, lines))
-
-
-def _cell_results(
-    master: Master, found: DiscoveredNotebook, marked: GradedRun, submission: Submission
-) -> Iterator[tuple[MasterCell, CellResult]]:
-    work = found.work
-    added = {
-        slot: Hold(Cause.ADDED, cause.grade_id)
-        for slot, cause in added_questions(master, work).items()
-    }
-    for slot in (cell for cell in master.cells if cell.points is not None):
-        text = unread_work(submission) if found.missing else work_digest(master, work, slot)
-        if verdict := marked.verdicts.get(slot):
-            failed = not verdict.passed
-            hold = work.held or verdict.held or (found.doubt if failed else None)
-            if failed and slot in added:
-                hold = work.held or found.doubt or added[slot]
-            yield slot, CellResult(verdict.score, verdict.attempted, text, hold, failed)
-        else:
-            unanswered = found.missing or work.is_unanswered(slot)
-            doubt = work.held or (found.doubt if unanswered else None)
-            nothing = unanswered and not doubt
-            score = None if slot.is_manual and not nothing else 0
-            yield slot, CellResult(score, not nothing, text, doubt or added.get(slot))
-
-
-def unread_work(submission: Submission) -> str:
-    """The digest of work where no notebook was found: staff mark whatever the files hold."""
-    return submission.content[:16]
-
-
-def _together(assignment: Assignment, own: Files) -> dict[str, File]:
-    """The assignment's files, and each of the student's that can be in one folder with them."""
-    files = dict(assignment.fixed_files)
-    taken = {
-        *files,
-        *EXCHANGE_FILES,
-        STAMP,
-        PAGE_SOURCE,
-        *(f"{name}.ipynb" for name in assignment.notebooks),
-    }
-    folders = {folder for name in files for folder in _folders(name)}
-    for name, file in own.items():
-        is_writable = len(os.fsencode(name)) <= limits.FILE_NAME_BYTES
-        if is_writable and name not in folders and taken.isdisjoint([name, *_folders(name)]):
-            files[name] = file
-            taken.add(name)
-            folders.update(_folders(name))
-    return files
-
-
-def _folders(name: str) -> list[str]:
-    return [str(folder) for folder in PurePosixPath(name).parents]
-
-
-def _notebooks(
-    master: Master, works: Mapping[Master, RebuiltNotebook], files: Files
-) -> dict[str, File]:
-    """The assignment's notebooks as files, for code that reads or runs one.
-
-    They are left out where nothing could, so that students who differ only in prose share a run.
-    """
-    cells: list[MasterCell | RebuiltCell] = [*master.cells, *works[master].cells]
-    named = any("ipynb" in cell.source for cell in cells if cell.kind == "code")
-    if not named and not any(name.endswith((".py", ".sh")) for name in files):
-        return {}
-    return {
-        f"{each.name}.ipynb": File(json.dumps(as_notebook(each, work)).encode())
-        for each, work in works.items()
-    }
+@contextmanager
+def _noting_errors(job: _Job) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        job.error = error

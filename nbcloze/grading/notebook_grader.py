@@ -1,4 +1,4 @@
-"""Marking notebooks against one master: see "Marking" in docs/architecture.md."""
+"""Grading notebooks against one master: see "Grading" in docs/architecture.md."""
 
 import math
 import re
@@ -10,23 +10,21 @@ from itertools import chain
 
 from nbcloze.analysis.equality import code_key
 from nbcloze.analysis.imports import find_imports
-from nbcloze.execution.interface import Ending, Executor
+from nbcloze.execution.interface import Ending, Executor, Program, Results
 from nbcloze.grading.answer_key import read_key
-from nbcloze.grading.judging import Miss, Verdict, judge
+from nbcloze.grading.judging import judge, without_values, worded_by
 from nbcloze.grading.junk import Junk
-from nbcloze.grading.obstacles import OUTSIDE, Obstacles
+from nbcloze.grading.obstacles import Obstacles
 from nbcloze.grading.programs import Planner
 from nbcloze.grading.prying import reads_all_variables
 from nbcloze.grading.review import Verdicts, is_unattempted, review
 from nbcloze.grading.runs import CellRun, Files, Options, Run, Runner
 from nbcloze.grading.second_marking import Version, as_written, with_earlier_work_put_right
 from nbcloze.grading.shown_outputs import Shown
-from nbcloze.holds import Cause, Hold
 from nbcloze.kernel.relocation import ELSEWHERE
 from nbcloze.master.model import Master, MasterCell, Question, Role
+from nbcloze.results import Hold, HoldKind, Miss, Missed, Verdict
 from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook, solved
-
-__all__ = ["Files", "GradedRun", "NotebookGrader"]
 
 _PATH_ELSEWHERE = re.compile(rf"""["'](?:{ELSEWHERE})""")
 
@@ -41,7 +39,7 @@ class GradedRun:
 
 
 class NotebookGrader:
-    """Runs the master for its key when it is made. Then any thread may `mark`."""
+    """Runs the master for its key when it is made. Then any thread may `grade`."""
 
     def __init__(
         self, master: Master, files: Files, executor: Executor, *, editable: Collection[str] = ()
@@ -58,7 +56,7 @@ class NotebookGrader:
         run = self._runner.run(solved(master).cells, files, Options(with_key=True))
         self.patience = 5 + 3 * (time.monotonic() - started)  # for a cell of a wrong version
         if run.closing:
-            executor.preload(run.closing.answer.get("modules", []))
+            executor.preload(run.closing.reply.modules)
 
         self.key = read_key(run, self._planner.tests, editable)
         for test, key in self.key.items():
@@ -78,13 +76,23 @@ class NotebookGrader:
         faults = [f"{test.name}, {key.fault}" for test, key in self.key.items() if key.fault]
         return [f"{self.master.name}, {fault}" for fault in faults and self.errors[:1] + faults]
 
-    def mark(self, work: RebuiltNotebook, files: Files | None = None) -> GradedRun:
+    def first_program(self, work: RebuiltNotebook, files: Files) -> Program:
+        return self._runner.plan(work.cells, files, Options()).program
+
+    def grade(
+        self, work: RebuiltNotebook, files: Files | None = None, results: Results | None = None
+    ) -> GradedRun:
+        """`results` are those of its `first_program`, if that has been run."""
         files = self.files if files is None else files
         obstacles = Obstacles(self.master, work, files)
-        run, first = self._attempt(work.cells, Options(), files, obstacles)
+        if results is None:
+            run = self._runner.run(work.cells, files, Options())
+        else:
+            run = self._runner.plan(work.cells, files, Options()).read(results)
+        run, first = self._past_obstacles(run, files, obstacles)
         reports = self._shown.reports(run, files)
         verdicts = first | {
-            cell.slot: first[cell.slot].worded_by(shown)
+            cell.slot: worded_by(first[cell.slot], shown)
             for (cell, judged), shown in zip(run, reports, strict=True)
             if cell.slot and cell.slot in first and shown is not judged
         }
@@ -113,27 +121,28 @@ class NotebookGrader:
         verdicts = review(self.master, RebuiltNotebook(cells), verdicts)
         return {test: v for test, v in verdicts.items() if part in (None, test.part)}
 
-    def close(self) -> None:
-        self._runner.close()
-
     def _attempt(
         self, cells: Sequence[RebuiltCell], options: Options, files: Files, obstacles: Obstacles
     ) -> tuple[Run, Verdicts]:
-        """Run the cells; and again with paths relocated, if one may be from another machine."""
-        run = self._runner.run(cells, files, options)
+        return self._past_obstacles(self._runner.run(cells, files, options), files, obstacles)
+
+    def _past_obstacles(self, run: Run, files: Files, obstacles: Obstacles) -> tuple[Run, Verdicts]:
+        """Judge a run, or one with its paths relocated, and hold what an obstacle has cost."""
         verdicts = self._judge(run)
-        holds = [each.hold for each in obstacles.find(run).values()]
-        lacks_a_file = any(hold.cause is Cause.FILE or hold == OUTSIDE for hold in holds)
-        is_whole = all(verdict.passed for verdict in verdicts.values())
-        has_paths = any(_PATH_ELSEWHERE.search(cell.source) for cell in cells if cell.by_student)
-        if self._planner.native and (lacks_a_file or (has_paths and not is_whole)):
-            relocated = self._runner.run(cells, files, replace(options, relocate=True))
-            gain = _total(second := self._judge(relocated)) - _total(verdicts)
+        if all(verdict.passed for verdict in verdicts.values()):
+            return run, verdicts
+        kinds = {each.hold.kind for each in obstacles.find(run).values()}
+        lacks_a_file = bool(kinds & {HoldKind.FILE, HoldKind.OUTSIDE_FILE})
+        has_paths = any(_PATH_ELSEWHERE.search(c.source) for c in run.cells if c.by_student)
+        if self._planner.native and (lacks_a_file or has_paths):
+            relocated = self._runner.run(run.cells, files, replace(run.options, relocate=True))
+            second = self._judge(relocated)
+            gain = _total(second) - _total(verdicts)
             if gain > 0 or (gain == 0 and lacks_a_file):
                 run, verdicts = relocated, second
         for test, hold in obstacles.holds(run).items():
             if not verdicts[test].passed:
-                verdicts[test] = replace(verdicts[test], held=hold)
+                verdicts[test] = replace(verdicts[test], holds=(hold,))
         return run, verdicts
 
     def _versions(
@@ -176,10 +185,12 @@ class NotebookGrader:
         compiled = self._planner.tests.get(test)
         passed = verdict.passed and not (compiled and compiled.uses_expect)
         if self.key[test].fault and verdict.attempted and not passed:
-            return Verdict(0, [Miss("The test")], held=Hold(Cause.MASTER, test.name))
+            return Verdict(
+                0, [Miss(Missed.TEST)], holds=(Hold(HoldKind.MASTER_FAILS, (test.name,)),)
+            )
         has_secrets = compiled and compiled.passes_secrets
         if verdict.score and has_secrets and reads_all_variables(self.master, work, test):
-            return replace(verdict, held=Hold(Cause.INSPECTION, test.name))
+            return replace(verdict, holds=(Hold(HoldKind.INSPECTION, (test.name,)),))
         return verdict
 
 
@@ -192,14 +203,14 @@ def _second_marking(
 ) -> Verdicts:
     """The question's best verdicts. What held it in any version still does, unless it passes."""
     best = {test: first[test] for test in question.tests}
-    holds = {test: verdict.held for test, verdict in best.items()}
+    holds = {test: verdict.holds for test, verdict in best.items()}
     while not all(v.passed for v in best.values()) and (version := next(versions, None)):
         _, verdicts = attempt(version.cells, replace(options, drawn_from=version.drawn_from))
         second = {test: verdicts[test] for test in best}
-        holds = {test: holds[test] or second[test].held for test in best}
+        holds = {test: holds[test] or second[test].holds for test in best}
         if _rank(second) > _rank(best):
-            best = {t: second[t].without_values(first[t], alone=version.alone) for t in best}
-    return {t: v if v.passed else replace(v, held=holds[t]) for t, v in best.items()}
+            best = {t: without_values(second[t], first[t], alone=version.alone) for t in best}
+    return {t: v if v.passed else replace(v, holds=holds[t]) for t, v in best.items()}
 
 
 def _aside_from(question: Question, cells: Sequence[RebuiltCell]) -> list[RebuiltCell]:
@@ -224,7 +235,7 @@ def _code(cells: Sequence[RebuiltCell]) -> list[str]:
 
 
 def _total(verdicts: Verdicts) -> float:
-    return sum(verdict.score for verdict in verdicts.values())
+    return sum(verdict.earned for verdict in verdicts.values())
 
 
 def _rank(verdicts: Verdicts) -> tuple[float, int]:

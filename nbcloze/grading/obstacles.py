@@ -2,10 +2,8 @@
 
 import re
 import sys
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
-from typing import Any
 
 from rapidfuzz.distance import OSA
 
@@ -13,29 +11,25 @@ from nbcloze.analysis.imports import imported_names
 from nbcloze.analysis.names import bound_names, changed_names, read_names
 from nbcloze.analysis.statements import statements
 from nbcloze.execution.interface import Ending, Stop
-from nbcloze.grading.judging import StepReport
+from nbcloze.grading.reports import StepReport
 from nbcloze.grading.runs import CellRun, Files, Run
-from nbcloze.holds import Cause, Hold
-from nbcloze.kernel.failures import Lack
+from nbcloze.kernel.protocol import Failure, Lack
 from nbcloze.master.model import Master, MasterCell, Role
+from nbcloze.results import Hold, HoldKind
 from nbcloze.submission.colab import without_colab
 from nbcloze.submission.parsing import SavedRun
 from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook
 
-OUTSIDE = Hold(Cause.REFUSED, "a file or folder outside its own")
-_FIXED = {
-    Lack.OUTSIDE: OUTSIDE,
-    Lack.NETWORK: Hold(Cause.REFUSED, "the network"),
-    Lack.KEYBOARD: Hold(Cause.REFUSED, "someone to type its input"),
-    Lack.GPU: Hold(Cause.REFUSED, "a GPU"),
-    Lack.PERMISSION: Hold(Cause.REFUSED, "the network, or a call to the system"),
-    Lack.MEMORY: Hold(Cause.LIMIT, "it asked for more memory than it may have"),
-    Lack.FILE_SIZE: Hold(Cause.LIMIT, "it wrote a larger file than it may"),
-    Lack.ROOM: Hold(Cause.MACHINE, "the machine ran out of disk space, files or processes"),
+_LACKS = {
+    Lack.OUTSIDE: HoldKind.OUTSIDE_FILE,
+    Lack.NETWORK: HoldKind.NETWORK,
+    Lack.KEYBOARD: HoldKind.KEYBOARD,
+    Lack.GPU: HoldKind.GPU,
+    Lack.PERMISSION: HoldKind.SYSTEM_CALL,
+    Lack.MEMORY: HoldKind.ALLOCATION,
+    Lack.FILE_SIZE: HoldKind.FILE_SIZE,
+    Lack.ROOM: HoldKind.NO_ROOM,
 }
-_PROGRAM = Hold(Cause.REFUSED, "a program that is missing or may not be run")
-_BUSY = Hold(Cause.MACHINE, "the machine was too busy for a test that measures time")
-_SLOW = Hold(Cause.TIME, "a cell finished in the saved notebook, but ran out of time here")
 _UNNAMED = "(unnamed)"
 _SHORTEST_TYPO = 5  # letters; shorter names are one slip from many others
 
@@ -69,7 +63,7 @@ class Obstacles:
             ran_cleanly = bool(saved and not saved.error and is_in_step and not is_stale)
             if obstacle := self._in_cell(run, reports, saved, ran_cleanly=ran_cleanly):
                 found[at] = obstacle
-            elif ran_cleanly and cell.by_student and any(r.errors for r in reports):
+            elif ran_cleanly and cell.by_student and any(r.reply.errors for r in reports):
                 is_in_step = False  # the saved run is not of this code, so it shows nothing more
             if saved and saved.count and cell.slot and cell.slot.role is Role.ANSWER:
                 latest = max(latest, saved.count)
@@ -111,39 +105,38 @@ class Obstacles:
             witnessed = ran_cleanly and not report.hidden  # the student never ran hidden tests
             if hold := _stop(report, saved, ran_cleanly=witnessed):
                 return Obstacle(hold)
-            for error in report.errors:
-                if saved and not report.hidden and saved.error == error.get("type"):
+            for error in report.reply.errors:
+                if saved and not report.hidden and saved.error == error.type:
                     continue  # it failed in this way for the student too
                 is_shown = run.options.shown and not report.hidden
                 if hold := self._of_error(error, ran_cleanly=witnessed, is_shown=is_shown):
-                    line = error.get("cell_line")
-                    return Obstacle(hold, line if isinstance(line, int) else 0)
-            if report.result.answer.get("lacks_a_program"):
-                return Obstacle(_PROGRAM)
+                    return Obstacle(hold, error.cell_line)
+            if report.reply.lacks_a_program:
+                return Obstacle(Hold(HoldKind.PROGRAM))
         return None
 
-    def _of_error(
-        self, error: Mapping[str, Any], *, ran_cleanly: bool, is_shown: bool
-    ) -> Hold | None:
-        def named(subject: object) -> str:
+    def _of_error(self, error: Failure, *, ran_cleanly: bool, is_shown: bool) -> Hold | None:
+        def naming(kind: HoldKind, subject: str) -> Hold:
             """Words from a run with secrets reach the page only if they are the student's."""
-            text = str(subject)[:100]
-            return text if text and (is_shown or text in self._text) else _UNNAMED
+            text = subject[:100]
+            return Hold(kind, (text if text and (is_shown or text in self._text) else _UNNAMED,))
 
-        lack, lacking = str(error.get("lack")), str(error.get("lacking"))
-        is_theirs = error.get("by_student") or ran_cleanly
-        if lack == Lack.LIBRARY and is_theirs and (ran_cleanly or not self._is_misspelt(lacking)):
-            return Hold(Cause.LIBRARY, named(lacking))
-        name = PureWindowsPath(lacking).name
-        if lack == Lack.FILE and is_theirs and (ran_cleanly or self._may_be_their_file(name)):
-            return Hold(Cause.FILE, named(name))
-        if lack in _FIXED:
-            return _FIXED[Lack(lack)]
-        if str(error.get("name")) in self._unrun:
-            return Hold(Cause.SKIPPED, named(error["name"]))
-        if ran_cleanly and error.get("by_student") and error.get("may_be_a_version"):
-            return Hold(Cause.DIFFERENCE, str(error.get("type"))[:60] if is_shown else "an error")
-        return None
+        file = PureWindowsPath(error.lacking).name
+        if error.lack is Lack.LIBRARY:
+            if ran_cleanly or (error.by_student and not self._is_misspelt(error.lacking)):
+                return naming(HoldKind.LIBRARY, error.lacking)
+        elif error.lack is Lack.FILE:
+            if ran_cleanly or (error.by_student and self._may_be_their_file(file)):
+                return naming(HoldKind.FILE, file)
+        elif error.lack:
+            return Hold(_LACKS[error.lack])
+        if error.undefined_name in self._unrun:
+            return naming(HoldKind.SKIPPED_CODE, error.undefined_name)
+        if not (ran_cleanly and error.by_student and error.may_be_a_version):
+            return None
+        if is_shown:
+            return Hold(HoldKind.NEW_ERROR, (error.type[:60],))
+        return Hold(HoldKind.NEW_HIDDEN_ERROR)
 
     def _is_misspelt(self, module: str) -> bool:
         known = {
@@ -164,7 +157,7 @@ class Obstacles:
     def _may_act_unseen(self, cell: RebuiltCell, obstacle: Obstacle) -> bool:
         """As an answer that draws or writes a file does, or any shell command."""
         if not cell.slot or cell.slot.role is not Role.ANSWER:
-            return obstacle.hold == _PROGRAM
+            return obstacle.hold.kind is HoldKind.PROGRAM
         tests = next((q.tests for q in self._master.questions if cell.slot in q.answers), ())
         return not any(bound_names(cell.slot.solved) & read_names(test.source) for test in tests)
 
@@ -178,21 +171,20 @@ def _stop(report: StepReport, saved: SavedRun | None, *, ran_cleanly: bool) -> H
     result = report.result
     was_interrupted = saved and saved.error == "KeyboardInterrupt"  # an endless loop, for them too
     if result.ending is Ending.NOT_REACHED or result.stop is Stop.NOTEBOOK_TIME:
-        return Hold(Cause.TIME, "the notebook's time ran out")
+        return Hold(HoldKind.NOTEBOOK_TIME)
     if result.stop is Stop.MACHINE:
-        return Hold(Cause.MACHINE, f"a cell was stopped each time because {result.cause}")
+        return Hold(HoldKind.DISTURBED, (result.cause,))
     if result.stop is Stop.LIMIT and not was_interrupted:
-        return Hold(Cause.LIMIT, result.cause)
+        return Hold(HoldKind.LIMIT, (result.cause,))
     if result.stop is Stop.CELL_TIME and ran_cleanly:
-        return _SLOW
+        return Hold(HoldKind.SLOW_CELL)
     if result.stop is Stop.DIED and ran_cleanly:
-        return Hold(Cause.DIFFERENCE, "a crash")
-    was_starved = result.answer.get("disturbed") and result.answer.get("starved")
-    return _BUSY if was_starved else None
+        return Hold(HoldKind.NEW_CRASH)
+    return Hold(HoldKind.BUSY) if report.reply.starved else None
 
 
 def _lacks_a_name(reports: CellRun) -> bool:
-    return any(error.get("type") == "NameError" for each in reports for error in each.errors)
+    return any(error.type == "NameError" for each in reports for error in each.reply.errors)
 
 
 def _is_near(name: str, others: set[str]) -> bool:

@@ -1,15 +1,15 @@
 """A rebuilt notebook as the steps of a program."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
 
 from nbcloze.analysis.tokens import has_code
 from nbcloze.errors import MasterError
 from nbcloze.execution.interface import Step
 from nbcloze.grading.compiling import CompiledTest, Compiler
 from nbcloze.grading.hardening import trusted_names
+from nbcloze.kernel.protocol import Finish, Prepare, RunCell
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
 from nbcloze.master.unfilled_blanks import disarm
 from nbcloze.submission.colab import without_colab
@@ -50,17 +50,18 @@ class Planner:
     def follow_mocks(self, test: MasterCell, rebound: Sequence[str]) -> None:
         """Have a test look these functions up as written, since its master rebinds them."""
         if rebound:
-            steps = _with(self.tests[test].for_student, {"rebound": sorted(rebound)})
+            paths = tuple(sorted(rebound))
+            steps = [step.asking(rebound=paths) for step in self.tests[test].for_student]
             self.tests[test] = replace(self.tests[test], for_student=steps)
 
     def opening(self) -> list[Step]:
         paths = sorted(path for path in self._imports if not path.startswith("builtins."))
-        order = {"imports": paths, "given": self._given_files}
-        return [Step(order=order, keep_output=False)] if self.native else []
+        request = Prepare(tuple(paths), tuple(self._given_files))
+        return [Step(request=request, keep_output=False)] if self.native else []
 
     def closing(self, *, with_key: bool) -> list[Step]:
-        order = {"liars": True, "modules": with_key}
-        return [Step(order=order, keep_output=False)] if self.native else []
+        request = Finish(list_modules=with_key)
+        return [Step(request=request, keep_output=False)] if self.native else []
 
     def steps(
         self, cell: RebuiltCell, *, with_key: bool = False, relocate: bool = False
@@ -75,19 +76,16 @@ class Planner:
         else:
             steps = self._ordinary_steps(cell, relocate=relocate)
         if slot in self._pins:
-            return [*_with(steps, {"pins": self._pins[slot]}), *self._helpers.get(slot, ())]
+            pinning = [step.asking(pins=tuple(self._pins[slot])) for step in steps]
+            return [*pinning, *self._helpers.get(slot, ())]
         return steps
 
     def _ordinary_steps(self, cell: RebuiltCell, *, relocate: bool) -> list[Step]:
         has_effect = has_code(cell.source) or self._reads_history or not self.native
         if not cell.source.strip() or not has_effect:
             return []
-        order: dict[str, Any] = {}
-        if self.native and not cell.by_student:
-            order["by_master"] = True
-        elif self.native and relocate:
-            order["relocate"] = True
-        return [Step(self._code(cell), order, may_hang=cell.slot is not None)]
+        request = RunCell(by_master=not cell.by_student, relocate=relocate and cell.by_student)
+        return [Step(self._code(cell), request, may_hang=cell.slot is not None)]
 
     def _code(self, cell: RebuiltCell) -> str:
         if not self._master.is_python:
@@ -100,7 +98,3 @@ class Planner:
 def _is_skipped(cell: RebuiltCell) -> bool:
     tags = cell.slot.node["metadata"].get("tags", ()) if cell.slot else ()
     return cell.skipped or "skip-execution" in tags
-
-
-def _with(steps: Sequence[Step], order: Mapping[str, Any]) -> list[Step]:
-    return [replace(step, order={**step.order, **order}) for step in steps]

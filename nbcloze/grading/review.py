@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from nbcloze.analysis.names import bound_names, read_names
 from nbcloze.analysis.tokens import has_code
-from nbcloze.grading.judging import Miss, Verdict
 from nbcloze.grading.junk import empty_blanks
 from nbcloze.master.model import Master, MasterCell, Question
 from nbcloze.master.unfilled_blanks import unfilled_lines
+from nbcloze.results import Miss, Missed, MissKind, Verdict
 from nbcloze.submission.blank_answers import known_mistakes
 from nbcloze.submission.rebuilding import RebuiltNotebook
 from nbcloze.submission.similarity import is_untouched
@@ -33,7 +33,7 @@ def review(
         elif blanks:
             for test in lost:
                 misses = [*blanks, *_known_mistakes(question, work)]
-                attempted = bool(verdicts[test].score or verdicts[test].held or misses != blanks)
+                attempted = bool(verdicts[test].score or verdicts[test].holds or misses != blanks)
                 reviewed[test] = replace(verdicts[test], misses=misses, attempted=attempted)
         elif lost and is_untouched:
             nothing = [test for test in lost if not verdicts[test].score]
@@ -76,13 +76,13 @@ def _unfilled(question: Question, work: RebuiltNotebook) -> list[Miss]:
             source = work.source_of(slot)
             for number in unfilled_lines(source, slot):
                 line = source.split("\n")[number - 1].strip()[:300]
-                misses.append(Miss(f"The blank on line {number} is not filled in", line))
+                misses.append(Miss(Missed.BLANK, MissKind.TEXT, (line,), number))
     return misses
 
 
 def _known_mistakes(question: Question, work: RebuiltNotebook) -> list[Miss]:
     mistakes = {
-        known.hint: Miss("Your answer", known.text, known.hint)
+        known.hint: Miss(Missed.ANSWER, MissKind.TEXT, (known.text,), hint=known.hint)
         for slot in question.answers
         if slot.cloze
         for known in known_mistakes(slot.cloze, work.source_of(slot))

@@ -4,10 +4,9 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from nbcloze.execution.cache import CachingExecutor
-from nbcloze.execution.interface import Executor, File, Program, Step, StepResult, Stop
-from nbcloze.grading.judging import StepReport
+from nbcloze.execution.interface import Executor, File, Program, Results, Step, StepResult, Stop
 from nbcloze.grading.programs import Planner
+from nbcloze.grading.reports import StepReport
 from nbcloze.master.model import Master, Role
 from nbcloze.submission.rebuilding import RebuiltCell
 
@@ -49,40 +48,48 @@ class Run:
         return [c for c, reports in self if any(r.result.stop is Stop.CELL_TIME for r in reports)]
 
 
+@dataclass(frozen=True)
+class Plan:
+    """Some cells as a program, and the way back from its results."""
+
+    cells: Sequence[RebuiltCell]
+    options: Options
+    program: Program
+    hidden: Sequence[Sequence[bool]]  # for each step of each cell
+    native: bool
+
+    def read(self, results: Results) -> Run:
+        rest = iter(results[1:] if self.native else results)  # ours begin with `Prepare`
+        reports = [[StepReport(next(rest), h, self.native) for h in own] for own in self.hidden]
+        return Run(self.cells, reports, next(rest, None), self.options)
+
+
 class Runner:
     """Runs versions of one master's notebook. Identical programs run once."""
 
     def __init__(self, master: Master, planner: Planner, executor: Executor) -> None:
-        self._master, self._planner = master, planner
-        self._executor = CachingExecutor(executor)
+        self._master, self._planner, self._executor = master, planner, executor
 
     def run(self, cells: Sequence[RebuiltCell], files: Files, options: Options) -> Run:
-        planner, native = self._planner, self._planner.native
-        plan = [
-            list(planner.steps(cell, with_key=options.with_key, relocate=options.relocate))
-            for cell in cells
-        ]
-        opening, closing = planner.opening(), planner.closing(with_key=options.with_key)
-        for cell, own in zip(cells, plan, strict=True):
-            if any(_is_same(cell, each) for each in options.endless):
-                own[:] = [replace(step, patience=_SECOND_WAIT) for step in own]
-        steps = [
-            _adapted(step, shown=options.shown, drawn=at >= options.drawn_from) if native else step
-            for at, own in enumerate(plan)
-            for step in own
-        ]
-        program = Program(
-            [*opening, *steps, *closing], files, self._master.kernel, options.seed, options.patience
-        )
-        results = iter(self._executor.run(program)[len(opening) :])
-        reports = [
-            [StepReport(next(results), self._is_hidden(cell, step), native) for step in own]
-            for cell, own in zip(cells, plan, strict=True)
-        ]
-        return Run(cells, reports, next(results, None), options)
+        plan = self.plan(cells, files, options)
+        return plan.read(self._executor.run_one(plan.program))
 
-    def close(self) -> None:
-        self._executor.close()
+    def plan(self, cells: Sequence[RebuiltCell], files: Files, options: Options) -> Plan:
+        planner = self._planner
+        steps, hidden = planner.opening(), []
+        for at, cell in enumerate(cells):
+            own = planner.steps(cell, with_key=options.with_key, relocate=options.relocate)
+            hidden.append([self._is_hidden(cell, step) for step in own])
+            if any(_is_same(cell, each) for each in options.endless):
+                own = [replace(step, patience=_SECOND_WAIT) for step in own]
+            if planner.native:  # another kernel's outputs are needed for its verdicts
+                is_drawn = at >= options.drawn_from
+                own = [_adapted(step, shown=options.shown, drawn=is_drawn) for step in own]
+            steps += own
+        steps += planner.closing(with_key=options.with_key)
+        kernel = self._master.kernel
+        program = Program(steps, files, kernel, options.seed, options.patience, may_be_shared=True)
+        return Plan(cells, options, program, hidden, planner.native)
 
     def _is_hidden(self, cell: RebuiltCell, step: Step) -> bool:
         if self._planner.native or not cell.slot or cell.slot.role is not Role.TEST:
@@ -96,5 +103,5 @@ def _is_same(cell: RebuiltCell, other: RebuiltCell) -> bool:
 
 
 def _adapted(step: Step, *, shown: bool, drawn: bool) -> Step:
-    order = step.order if drawn else {**step.order, "draw": False}
-    return replace(step, order=order, keep_output=step.keep_output and shown)
+    step = step if drawn else step.asking(draw=False)
+    return step if shown else replace(step, keep_output=False)

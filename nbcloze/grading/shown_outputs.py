@@ -68,7 +68,7 @@ def _ending_as(judged: CellRun, shown: CellRun) -> CellRun:
     stopped = next((report.result for report in judged if report.result.stop), None)
     if not (stopped and shown):
         return shown
-    result = replace(stopped, outputs=shown[0].result.outputs, answer=shown[0].result.answer)
+    result = replace(stopped, outputs=shown[0].result.outputs, reply=shown[0].reply)
     return [replace(shown[0], result=result), *shown[1:]]
 
 

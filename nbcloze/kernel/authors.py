@@ -2,6 +2,7 @@
 
 import site
 import sysconfig
+from collections.abc import Sequence
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ class Authors:
     def add_given_cell(self, code: str) -> None:
         self._masters.add(self._shell.compile.get_code_name(code, code, 0))
 
-    def add_given_files(self, names: list[str]) -> None:
+    def add_given_files(self, names: Sequence[str]) -> None:
         self._masters.update(str(Path(name).absolute()) for name in names)
 
     def of(self, file: str) -> Author:

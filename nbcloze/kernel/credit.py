@@ -6,18 +6,17 @@ from enum import Enum
 from typing import Any
 
 
-def credit(value: Any) -> dict[str, Any]:
-    """`last` is points, or whether it passed. nbgrader reads it too if `last_is_plain`."""
+def credit(value: Any) -> float | bool | None:
+    """Points, or whether it passed, or None for a value that is no score."""
     kind = type(value)
     if (passed := _runner_passed(value)) is not None:
-        return {"last": passed}
+        return passed
     if kind.__module__.partition(".")[0] in ("numpy", "torch") and getattr(value, "shape", 0) == ():
         value = value.item()
-    if issubclass(type(value), bool):
-        return {"last": value}
-    if issubclass(type(value), numbers.Real) and not issubclass(kind, Enum):
-        return {"last": float(value), "last_is_plain": kind in (int, float)}
-    return {}
+    if type(value) is bool:
+        return value
+    is_number = issubclass(type(value), numbers.Real) and not issubclass(kind, Enum)
+    return float(value) if is_number else None
 
 
 def _runner_passed(value: Any) -> bool | None:

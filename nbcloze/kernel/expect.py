@@ -21,7 +21,7 @@ class Expectation:
     hint: str = ""
     label: str = ""
     weight: float = 1
-    order: str | None = None  # an `Order`, or None where the test does not say
+    order: Order | None = None  # None where the test does not say
 
     def accepts(self, value: Plain) -> bool:
         return self.difference(value) is None

@@ -7,12 +7,12 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
-from enum import StrEnum
 from types import ModuleType
 from typing import Any
 from urllib.error import URLError
 
 from nbcloze.kernel.authors import Author, Authors
+from nbcloze.kernel.protocol import Failure, Lack
 from nbcloze.kernel.spec import TEST_FILE
 
 _LONGEST_CHAIN = 10
@@ -21,49 +21,34 @@ _EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.EAGA
 _PLAIN = (LookupError, ArithmeticError, NameError, RecursionError, KeyboardInterrupt)
 
 
-class Lack(StrEnum):
-    """Something that code had on the student's machine, and may not have here."""
-
-    LIBRARY = "library"
-    FILE = "file"
-    OUTSIDE = "outside"  # a file or folder that the sandbox keeps closed
-    NETWORK = "network"
-    KEYBOARD = "keyboard"
-    GPU = "gpu"
-    PERMISSION = "permission"
-    MEMORY = "memory"
-    FILE_SIZE = "file size"
-    ROOM = "room"  # on the machine itself
-
-
 class NoKeyboardError(EOFError):
     """Code asked for input while it was graded."""
 
 
-def describe(error: BaseException, shell: Any, authors: Authors) -> dict[str, Any]:
-    described: dict[str, Any] = {"type": type(error).__name__, "message": ""}
+def describe(error: BaseException, shell: Any, authors: Authors) -> Failure:
+    failure = Failure(type(error).__name__)
     with suppress(Exception):
-        described["message"] = str(error)[:1000]
+        failure.message = str(error)[:1000]
     frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     for file, line in frames:
         if file == TEST_FILE:
-            described["test_line"] = line
+            failure.test_line = line or 0
         elif shell.compile.format_code_name(file):
-            described.setdefault("cell_line", line)
-            described["notebook_line"] = linecache.getline(file, line).strip()[:300]
+            failure.cell_line = failure.cell_line or line or 0
+            failure.notebook_line = linecache.getline(file, line or 0).strip()[:300]
 
     writers = [authors.of(file) for file, _ in frames]
     callers = [each for each in writers if each in (Author.MASTER, Author.STUDENT)]
     in_library = bool(callers) and writers[-1] is not callers[-1]
-    described["by_student"] = callers[-1:] != [Author.MASTER]
-    described["may_be_a_version"] = _may_be_a_version(error, described["message"], in_library)
+    failure.by_student = callers[-1:] != [Author.MASTER]
+    failure.may_be_a_version = _may_be_a_version(error, failure.message, in_library)
     if isinstance(error, NameError):
-        described["name"] = str(error.name)
+        failure.undefined_name = str(error.name)
     for each in _causes(error, in_library):
         if lack := _lack(each):
-            described["lack"], described["lacking"] = lack
+            failure.lack, failure.lacking = lack
             break
-    return described
+    return failure
 
 
 def _causes(error: BaseException, in_library: bool) -> Iterator[BaseException]:

@@ -19,6 +19,8 @@ _LARGEST = 2_000_000  # pixels; past this, a larger canvas costs more than it sa
 
 
 class Formatter(PNGFormatter):
+    """Renders matplotlib's figures our way, and all else as IPython does."""
+
     def lookup(self, obj: Any) -> Any:
         printer = super().lookup(obj)  # type: ignore[no-untyped-call]
         if getattr(printer, "keywords", None) != _USUAL:

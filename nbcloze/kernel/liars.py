@@ -12,6 +12,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from nbcloze.kernel.protocol import Site
+
 _ITEMS, _DEPTH = 100, 3  # how far into a container to look
 _MOST_OF_A_KIND = 20  # at one place in a test
 _SCALARS = frozenset({int, float, complex, bool, str, bytes, type(None)})
@@ -19,8 +21,6 @@ _CONTAINERS: tuple[Any, ...] = (list, tuple, set, frozenset, dict)
 _OPERATORS = ("__eq__", "__lt__", "__sub__")
 # The whole numbers differ by a prime, so honest arithmetic modulo n tells them apart.
 _UNEQUAL = ((-500_009, 499_994), (-79.19, 79.07), ("Qz", "Xj"), ([-7919], [7907]))
-
-Site = tuple[int, int]  # a test cell, and a place where it or a helper compares
 
 
 class Suspects:

@@ -3,7 +3,7 @@
 import builtins
 import inspect
 import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,7 +18,7 @@ class Pins:
         self._original = {f"builtins.{name}": value for name, value in vars(builtins).items()}
         self._hardened: dict[str, Any] = {}
 
-    def pin_imports(self, paths: list[str]) -> None:
+    def pin_imports(self, paths: Sequence[str]) -> None:
         """Remember library functions as they are before any student code has run."""
         for path in paths:
             with suppress(Exception):  # then tests look the name up as usual
@@ -28,7 +28,7 @@ class Pins:
                 if not local and inspect.ismodule(owner := pkgutil.resolve_name(module)):
                     self._original[path] = getattr(owner, name)
 
-    def pin_names(self, names: list[str]) -> None:
+    def pin_names(self, names: Sequence[str]) -> None:
         """Remember functions that the master's own cell has just defined."""
         self._original |= {name: self._namespace[name] for name in names if name in self._namespace}
 

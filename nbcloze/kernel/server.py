@@ -1,35 +1,8 @@
-"""The kernel: a real ipykernel that also takes orders from the grader.
-
-An order travels in the metadata of an ordinary execute request, under "nbcloze":
-
-    draw       whether to render figures
-    imports    library functions to pin, before any student code has run
-    given      the files that are the master's
-    by_master  this cell is the master's
-    relocate   lead this cell's paths to the files that are here
-    pins       functions that this cell defines and that tests call
-    modules    report the libraries that are loaded
-    liars      report where tests compared an object that claims to match everything
-
-and for a piece of a test, which runs in place of the request's code:
-
-    test       the piece, compiled
-    cell       which test it is of
-    history    on the first piece, the text to put into `In`
-    private    for a hidden piece, the names that it assigns
-    is_key     this is the master's own run
-    rebound    pinned functions that the master's run showed to be mocked
-    timed      it reads the clock
-    source     its text, if it asks `inspect` for that
-    keep_figures  for the next piece of the same cell
-
-The answer is JSON text in the reply, under the same key.
-"""
+"""The kernel: a real ipykernel that also takes the requests of `nbcloze.kernel.protocol`."""
 
 # ipykernel's methods have no annotations, and mypy takes inherited ones for ours.
 # mypy: allow-untyped-calls
 
-import json
 import os
 import sys
 import warnings
@@ -48,6 +21,15 @@ from traitlets import Type
 from traitlets.config import Config
 
 from nbcloze.kernel.failures import NoKeyboardError
+from nbcloze.kernel.protocol import (
+    Finish,
+    Prepare,
+    Reply,
+    RunCell,
+    RunTest,
+    decode_request,
+    encode_reply,
+)
 from nbcloze.kernel.seeds import seed_everything
 from nbcloze.kernel.shell import Shell
 from nbcloze.kernel.spec import KernelSpec
@@ -59,6 +41,8 @@ _TEXT_SHARE = 20
 
 
 class Kernel(IPythonKernel):
+    """Answers the grader's requests."""
+
     shell_class = Type(Shell)
     shell: Any
     tests: TestRunner
@@ -74,58 +58,58 @@ class Kernel(IPythonKernel):
     async def do_execute(  # type: ignore[override]
         self, code: str, silent: bool, *, cell_meta: dict[str, Any], **options: Any
     ) -> dict[str, Any]:
-        order = cell_meta.get("nbcloze", {})
+        request = decode_request(cell_meta["nbcloze"])
         self.shell.figures = 0
-        self.shell.draw(order.get("draw", True))
+        self.shell.draw(request.draw)
         self.make_room_for_text()
         self.tests.offer()
-        self.tests.pins.pin_imports(order.get("imports", []))
-        self.tests.authors.add_given_files(order.get("given", []))
 
         pid = os.getpid()
-        reply: dict[str, Any] = {"status": "ok"}
-        answer = {}
-        if "test" in order:
-            if "history" in order:
-                self.shell.remember(order["history"])
-            answer = await self.tests.run(order)
-            if "private" in order:
-                self.shell.draw(False)
-            if not order.get("keep_figures"):
-                self.shell.events.trigger("post_execute")  # or they would show in the next cell
-        elif code:
-            with self._running_cell(code, order, answer):
-                reply = await super().do_execute(code, silent, **options)
+        content: dict[str, Any] = {"status": "ok"}
+        reply = Reply()
+        match request:
+            case Prepare():
+                self.tests.pins.pin_imports(request.imports)
+                self.tests.authors.add_given_files(request.given_files)
+            case RunCell() if code:
+                with self._running_cell(code, request, reply):
+                    content = await super().do_execute(code, silent, **options)
+            case RunTest():
+                reply = await self._run_test(request)
+            case Finish():
+                reply.modules = _libraries() if request.list_modules else []
+                reply.liars = self.tests.suspects.liars()
         if os.getpid() != pid:
             os._exit(0)  # a child that the cell forked must not go on as a second kernel
-        self.tests.pins.pin_names(order.get("pins", []))
-        if order.get("modules"):
-            answer["modules"] = _libraries()
-        if order.get("liars"):
-            answer["liars"] = self.tests.suspects.liars()
-        if answer.get("error", {}).get("type") == "KeyboardInterrupt":
-            answer["disturbed"] = True  # unless it was the grader that interrupted
+        self.tests.pins.pin_names(request.pins)
 
         self.shell.mend_streams()
         self.relay_descriptors()
-        return reply | {"nbcloze": json.dumps(answer)}  # as text, since NaN is not JSON
+        return content | {"nbcloze": encode_reply(reply)}
+
+    async def _run_test(self, request: RunTest) -> Reply:
+        if request.history is not None:
+            self.shell.remember(request.history)
+        reply = await self.tests.run(request)
+        if request.private is not None:
+            self.shell.draw(False)
+        if not request.keep_figures:
+            self.shell.events.trigger("post_execute")  # or they would show in the next cell
+        return reply
 
     @contextmanager
-    def _running_cell(
-        self, code: str, order: dict[str, Any], answer: dict[str, Any]
-    ) -> Iterator[None]:
+    def _running_cell(self, code: str, request: RunCell, reply: Reply) -> Iterator[None]:
         shell, tests = self.shell, self.tests
         shell.shown_error, shell.was_refused_a_command = None, False
-        tests.relocator.is_on = bool(order.get("relocate"))
-        if order.get("by_master"):
+        tests.relocator.is_on = request.relocate
+        if request.by_master:
             tests.authors.add_given_cell(code)
-        with tests.pins.following_star_imports() if order.get("by_master") else nullcontext():
+        with tests.pins.following_star_imports() if request.by_master else nullcontext():
             yield
         tests.relocator.is_on = False
-        if shell.shown_error:
-            answer["error"] = tests.describe(shell.shown_error)
-        if shell.was_refused_a_command:
-            answer["lacks_a_program"] = True
+        if shell.shown_error is not None:
+            reply.error = tests.describe(shell.shown_error)
+        reply.lacks_a_program = shell.was_refused_a_command
 
     def relay_descriptors(self) -> None:
         for stream in self.streams:
@@ -152,6 +136,8 @@ class Kernel(IPythonKernel):
 
 
 class App(IPKernelApp):
+    """ipykernel's application, without what a grader has no use for."""
+
     def init_heartbeat(self) -> None:
         """The grader watches the process itself."""
 

@@ -19,6 +19,8 @@ _CANNOT_RUN = (126, 127)  # the exit codes for a program that is not executable,
 
 
 class Publisher(ZMQDisplayPublisher):
+    """Publishes a cell's rich output, up to a number of figures."""
+
     def publish(self, data: Any, *args: Any, **kwargs: Any) -> None:
         shell: Any = self.shell
         shell.figures += any(kind.startswith("image/") for kind in data)
@@ -33,6 +35,8 @@ class Publisher(ZMQDisplayPublisher):
 
 
 class Shell(ZMQInteractiveShell):
+    """The shell in which notebooks run."""
+
     display_pub_class = Type(Publisher)
     figures = 0
     shown_error: BaseException | None = None

@@ -4,12 +4,11 @@ The grader compiles the piece (see `nbcloze.grading.compiling`), so its source n
 kernel's history or line cache. The compiled code finds a `TestRunner` under the name `HELPER`.
 """
 
-import base64
 import inspect
 import linecache
 import marshal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -20,6 +19,7 @@ from nbcloze.kernel.expect import expectation
 from nbcloze.kernel.failures import describe
 from nbcloze.kernel.liars import Suspects
 from nbcloze.kernel.pins import Pins
+from nbcloze.kernel.protocol import Failure, Reply, RunTest, SentValue
 from nbcloze.kernel.relocation import Relocator
 from nbcloze.kernel.spec import HELPER, TEST_FILE
 from nbcloze.kernel.values import NotPlainError, to_plain
@@ -29,7 +29,7 @@ _ABSENT = object()
 
 
 class TestRunner:
-    """Runs compiled tests in the notebook's namespace. See `nbcloze.kernel.server` for orders."""
+    """Runs compiled tests in the notebook's namespace."""
 
     def __init__(self, shell: Any, flush: Callable[[], None]) -> None:
         self._shell, self._flush = shell, flush
@@ -41,45 +41,45 @@ class TestRunner:
         self.relocated, self.uploaded = self.relocator.relocated, self.relocator.uploaded
         self.pin = self.pins.pin_hardened
         self._private: dict[str, tuple[Any, Any]] = {}  # name: (hidden tests' value, notebook's)
-        self._order: dict[str, Any] = {}
-        self._report: dict[str, Any] = {}
+        self._request, self._reply = RunTest(b""), Reply()
 
-    async def run(self, order: dict[str, Any]) -> dict[str, Any]:
-        is_later_piece = "cell" in order and "history" not in order
-        if is_later_piece and "error" in self._report:
-            return {}  # a cell stops at its first error
-        private = order.get("private")
+    async def run(self, request: RunTest) -> Reply:
+        is_later_piece = request.cell is not None and request.history is None
+        if is_later_piece and self._reply.error:
+            return Reply()  # a cell stops at its first error
+        reply = Reply()
+        self._request, self._reply = request, reply
+        suspects = len(self.suspects)
+        if source := request.source:
+            linecache.cache[TEST_FILE] = len(source), None, source.splitlines(True), TEST_FILE
+        error = await self._evaluate(request)
+        linecache.cache.pop(TEST_FILE, None)
+        reply.error = None if error is None else self.describe(error)
+        reply.finished = error is None
+        reply.has_suspects = len(self.suspects) > suspects
+        reply.starved = reply.starved and request.timed and not reply.finished
+        return reply
+
+    async def _evaluate(self, request: RunTest) -> BaseException | None:
+        shell, private = self._shell, request.private
         scope = nullcontext() if private is None else self._keeping_private(private)
-        report: dict[str, Any] = {"checks": []}
-        self._order, self._report = order, report
         sys.settrace(None)
         sys.setprofile(None)
-        code = marshal.loads(base64.b64decode(order["test"]))
-        suspects, shell = len(self.suspects), self._shell
+        code = marshal.loads(request.compiled)
         shell.shown_error = None
-        if source := order.get("source"):
-            linecache.cache[TEST_FILE] = len(source), None, source.splitlines(True), TEST_FILE
+        watching = self.watch.during(self._reply, hidden=private is not None)
         try:
-            with shell.builtin_trap, scope, self.watch.during(report, hidden=private is not None):
+            with shell.builtin_trap, scope, watching:
                 outcome = eval(code, shell.user_ns)
                 if code.co_flags & inspect.CO_COROUTINE:
                     await outcome
                 self._flush()
         except BaseException as error:
-            report["error"] = self.describe(error)
-        else:
-            if shell.shown_error:  # `%run` and `%%capture` show an error, and do not raise it
-                report["error"] = self.describe(shell.shown_error)
-            else:
-                report["finished"] = True
-        linecache.cache.pop(TEST_FILE, None)
-        if len(self.suspects) > suspects:
-            report["has_suspects"] = True
-        if report.pop("starved", False) and order.get("timed") and "error" in report:
-            report["starved"] = report["disturbed"] = True
-        return report
+            return error
+        shown: BaseException | None = shell.shown_error  # `%run` and `%%capture` do not raise it
+        return shown
 
-    def describe(self, error: BaseException) -> dict[str, Any]:
+    def describe(self, error: BaseException) -> Failure:
         return describe(error, self._shell, self.authors)
 
     def offer(self) -> None:
@@ -89,47 +89,48 @@ class TestRunner:
 
     def real(self, path: str, as_written: Callable[[], Any]) -> Any:
         """A function as the master means it. The master's own run shows where it is mocked."""
-        if self._order.get("is_key") and self.pins.is_rebound(path, as_written):
-            if path not in self._report.setdefault("rebound", []):
-                self._report["rebound"].append(path)
+        if self._request.is_key and self.pins.is_rebound(path, as_written):
+            if path not in self._reply.rebound:
+                self._reply.rebound.append(path)
             return as_written()
-        if path in self._order.get("rebound", ()):
+        if path in self._request.rebound:
             return as_written()
         return self.pins.get(path, as_written)
 
     def compared(self, place: int, value: Any) -> Any:
-        self.suspects.note((self._order.get("cell", 0), place), value)
+        self.suspects.note((self._request.cell or 0, place), value)
         return value
 
     def send(self, site: int, produce: Callable[[], Any]) -> None:
         """`expect` in a student's kernel."""
-        check: dict[str, Any] = {"site": site}
+        check = SentValue(site)
         try:
             value = produce()
             try:
-                check["value"] = to_plain(value)
+                check.value = to_plain(value)
             except NotPlainError as error:
-                check["unsendable"] = str(error)
+                check.unsendable = str(error)
         except (Exception, SystemExit) as error:
-            check["error"] = self.describe(error)
-        if len(self._report["checks"]) < limits.TEST_CHECKS:
-            self._report["checks"].append(check)
+            check.error = self.describe(error)
+        if len(self._reply.checks) < limits.TEST_CHECKS:
+            self._reply.checks.append(check)
 
     def record(self, site: int, value: Any, *args: Any, **options: Any) -> None:
         """`expect` in the master's kernel."""
-        if len(self._report["checks"]) == limits.TEST_CHECKS:
+        if len(self._reply.checks) == limits.TEST_CHECKS:
             raise ValueError(f"a test may call expect {limits.TEST_CHECKS:,} times at most")
-        wanted = vars(expectation(value, *args, **options))
-        self._report["checks"].append({"site": site, "value": to_plain(value), "wanted": wanted})
+        wanted = expectation(value, *args, **options)
+        self._reply.checks.append(SentValue(site, to_plain(value), wanted=wanted))
 
     def last(self, value: Any) -> None:
         """The value that the cell ends in: a number is partial credit."""
-        self._report |= credit(value)
-        if value is not None and self._order.get("private") is None:
+        self._reply.last = credit(value)
+        self._reply.last_is_plain = type(value) in (int, float)
+        if value is not None and self._request.private is None:
             self._shell.displayhook(value)
 
     @contextmanager
-    def _keeping_private(self, assigned: list[str]) -> Iterator[None]:
+    def _keeping_private(self, assigned: Sequence[str]) -> Iterator[None]:
         """Let hidden tests share their variables with each other, but not with later cells."""
         namespace = self._shell.user_ns
         public = {name: namespace.get(name, _ABSENT) for name in (*self._private, *assigned)}

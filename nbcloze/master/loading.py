@@ -1,4 +1,4 @@
-"""From a file in `source/` to a `Master`, by the course's own nbgrader steps."""
+"""From a file in `source/` to a `Master`, by the course's own preprocessors."""
 
 import copy
 import logging
@@ -12,11 +12,10 @@ from urllib.parse import unquote
 import nbformat
 from nbformat import NotebookNode
 from nbgrader import preprocessors as stock
-from nbgrader.converters import Autograde, GenerateAssignment
+from nbgrader.converters import Autograde
 from nbgrader.nbgraderformat import MetadataValidator, SchemaTooNewError, SchemaTooOldError
 from traitlets.config import Config
 
-from nbcloze.course.folder import Course
 from nbcloze.errors import MasterError, UnreadableError
 from nbcloze.files import digest
 from nbcloze.master.delimiters import Delimiters, LineError, Region
@@ -34,7 +33,7 @@ from nbcloze.master.model import (
     role_of,
 )
 from nbcloze.master.notebook_file import read_json
-from nbcloze.master.preprocessors import preprocessors_of, resources_for, run_preprocessor
+from nbcloze.master.preprocessors import Preprocessing, run_preprocessor
 from nbcloze.master.solutions import cells_in
 from nbcloze.master.unfilled_blanks import guard_source
 
@@ -55,25 +54,30 @@ def chosen_kernel(config: Config) -> str:
     return str(stock.Execute(parent=Autograde(config=config)).kernel_name)
 
 
-def load_master(course: Course, assignment: str, path: Path, *, mend: bool) -> Master:
-    """With `mend`, a slip in a marker is logged and put right. Without, it is refused."""
-    delimiters = delimiters_of(course.config)
+def load_master(
+    path: Path, preprocessing: Preprocessing, *, released: Path | None = None
+) -> Master:
+    """A slip in a marker is refused. With the folder of its release, it is logged and put right."""
+    delimiters = delimiters_of(preprocessing.config)
     notebook = solved = _read(path)
-    resources = resources_for(course, assignment, ".", path)
+    resources = preprocessing.resources(".", path)
     blanked: list[tuple[str, str]] = []
-    converter = GenerateAssignment(course.directory, config=course.config)
-    with chdir(course.root):  # headers and AUTOTEST templates are named from there
-        for step in preprocessors_of(converter.preprocessors, course.config):
-            if isinstance(step, stock.ClearSolutions):
+    with chdir(preprocessing.directory.root):  # headers and AUTOTEST templates are named from there
+        for preprocessor in preprocessing.for_release:
+            if isinstance(preprocessor, stock.ClearSolutions):
                 _give_ids(notebook)  # a header has joined it
-                if mend:
-                    _mend(notebook, course.folder("release", assignment) / path.name, delimiters)
+                if released:
+                    _mend(notebook, released / path.name, delimiters)
                 _check(path.stem, notebook, delimiters)
                 solved = copy.deepcopy(notebook)
-                notebook, resources = run_preprocessor(step, notebook, resources, MasterError)
-                blanked = _cut_blanks(notebook, solved, step, delimiters)
-            elif not isinstance(step, stock.SaveCells):  # see `gradebook.sync`
-                notebook, resources = run_preprocessor(step, notebook, resources, MasterError)
+                notebook, resources = run_preprocessor(
+                    preprocessor, notebook, resources, MasterError
+                )
+                blanked = _cut_blanks(notebook, solved, preprocessor, delimiters)
+            elif not isinstance(preprocessor, stock.SaveCells):  # see `gradebook.sync`
+                notebook, resources = run_preprocessor(
+                    preprocessor, notebook, resources, MasterError
+                )
     _finish(notebook, blanked)
     master = build_master(path.stem, solved, notebook, delimiters)
     for cell in master.cells:
@@ -82,7 +86,7 @@ def load_master(course: Course, assignment: str, path: Path, *, mend: bool) -> M
                 f"{master.name}, {cell.name}: a secret would be released. "
                 "The course's settings switch off a step that removes it."
             )
-    return replace(master, chosen_kernel=chosen_kernel(course.config))
+    return replace(master, chosen_kernel=chosen_kernel(preprocessing.config))
 
 
 def _read(path: Path) -> NotebookNode:
@@ -149,7 +153,7 @@ def _check(name: str, notebook: NotebookNode, delimiters: Delimiters) -> None:
 
 
 def _cut_blanks(
-    notebook: NotebookNode, solved: NotebookNode, step: Any, delimiters: Delimiters
+    notebook: NotebookNode, solved: NotebookNode, preprocessor: Any, delimiters: Delimiters
 ) -> list[tuple[str, str]]:
     """nbgrader has put a stub for each block. Put back the lines that have blanks.
 
@@ -161,7 +165,7 @@ def _cut_blanks(
         if role_of(cell) is Role.ANSWER:
             cloze = cloze_of(cell, delimiters)
             if any(gap.is_blank for gap in cloze.gaps):
-                blanked[cell.id] = cloze.release(step.code_stub[language]), cloze.fill()
+                blanked[cell.id] = cloze.release(preprocessor.code_stub[language]), cloze.fill()
     for cell in notebook.cells:
         if cell.get("id") in blanked:
             cell.source, _ = blanked[cell.id]

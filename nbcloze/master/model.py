@@ -123,6 +123,10 @@ class Master:
         return [cell for cell in self.cells if cell.role is Role.TEST]
 
     @cached_property
+    def with_points(self) -> list[MasterCell]:
+        return [cell for cell in self.cells if cell.points is not None]
+
+    @cached_property
     def questions(self) -> list[Question]:
         groups: list[tuple[list[MasterCell], list[MasterCell]]] = [([], [])]
         for cell in self.cells:
@@ -145,7 +149,7 @@ class Master:
                 heading = _HEADING.match(cell.released.lstrip())
                 if heading:
                     starts[cell.index] = heading[1].strip("# ")
-        marked = [cell for cell in self.cells if cell.points is not None]
+        marked = self.with_points
         score_groups = [
             ScoreGroup(starts[start], self.cells[start], inside)
             for start, end in pairwise([*starts, len(self.cells)])

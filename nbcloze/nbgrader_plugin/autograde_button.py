@@ -17,6 +17,7 @@ from nbcloze.course.executors import student_executor
 from nbcloze.course.folder import Course
 from nbcloze.course.status import statuses
 from nbcloze.errors import NbclozeError
+from nbcloze.render.wording import REMEDIES, hold_text
 
 
 class AutogradeButton(AutogradeHandler):  # type: ignore[misc]
@@ -45,6 +46,9 @@ class AutogradeButton(AutogradeHandler):  # type: ignore[misc]
             reply = {"success": True}
         holds = [hold for each in statuses(assignment, student) for hold in each.held]
         if reply["success"] and holds:
-            lines = (f"{student} is held for staff: {hold}.\n{hold.remedy}" for hold in holds)
+            lines = (
+                f"{student} is held for staff: {hold_text(hold)}.\n{REMEDIES[hold.cause]}"
+                for hold in holds
+            )
             return {"success": False, "log": "\n\n".join(lines)}
         return reply

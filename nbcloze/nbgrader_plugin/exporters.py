@@ -13,17 +13,19 @@ from typing import Any
 from nbconvert.exporters import Exporter
 from nbgrader.converters import NbGraderException
 
-from nbcloze.commands.feedback import page_html, read_graded
 from nbcloze.commands.grade import prepare, store
 from nbcloze.commands.release import check_runs, other_files, release_text
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.executors import master_executor, student_executor
+from nbcloze.course.feedback import page_html, stored_transcripts
 from nbcloze.course.folder import Course
+from nbcloze.course.graded_notebooks import finish
 from nbcloze.course.status import StudentStatus, statuses, store_lateness
 from nbcloze.errors import NbclozeError
 from nbcloze.files import copy_into, remove_tree
 from nbcloze.grading.grader import Grader
 from nbcloze.progress import Progress
+from nbcloze.render.wording import hold_text
 
 
 class _Log(Progress):
@@ -106,7 +108,7 @@ class AutogradeExporter(_Adapter):
             self._graders = {}
             for each in self.assignments.values():
                 executor = stack.enter_context(closing(student_executor(self.course, 1)))
-                self._graders[each] = stack.enter_context(closing(Grader(each, executor)))
+                self._graders[each] = Grader(each.materials, executor)
             for fault in (fault for each in self._graders.values() for fault in each.faults):
                 self.progress.say(f"The master fails: {fault}")
             with self.course.locked(self.progress.say):
@@ -149,11 +151,12 @@ class AutogradeExporter(_Adapter):
         with self.course.locked(self.progress.say):
             (before,) = statuses(assignment, student)
             assert before.submission
-            graded = self._graders[assignment].grade(before.submission)
-            after = store(graded, before, self._structures[assignment])
+            grader = self._graders[assignment]
+            finished = finish(assignment, grader, grader.grade(before.submission))
+            after = store(finished, before, self._structures[assignment])
             store_lateness(assignment, [after])
-        for reason in after.held:
-            self.progress.say(f"{student} is held for staff: {reason}")
+        for hold in after.held:
+            self.progress.say(f"{student} is held for staff: {hold_text(hold)}")
 
 
 class FeedbackExporter(_Adapter):
@@ -174,4 +177,4 @@ class FeedbackExporter(_Adapter):
 
     def text(self, assignment: Assignment, student: str, notebook: str) -> str:
         status = self._current[assignment, student]
-        return page_html(status, notebook, read_graded(status, notebook))
+        return page_html(status, notebook, stored_transcripts(status)[notebook])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from nbcloze.grading.judging import Miss
+from nbcloze.results import Miss
 
 
 class Outcome(StrEnum):

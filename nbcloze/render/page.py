@@ -1,5 +1,6 @@
 """A student's feedback as one HTML file that needs no network and no scripts."""
 
+from nbcloze.render import wording
 from nbcloze.render.ansi import render_terminal
 from nbcloze.render.cell_outputs import render_outputs
 from nbcloze.render.highlight import render_code
@@ -20,5 +21,6 @@ def render_page(page: Page) -> str:
         markdown=render_markdown,
         outputs=render_outputs,
         plain=plain,
+        wording=wording,
         terminal=render_terminal,
     )

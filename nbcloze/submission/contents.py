@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from nbcloze.errors import UnreadableError
 from nbcloze.execution.interface import File
 from nbcloze.limits import MEGABYTE
 from nbcloze.master.notebook_file import check_size
-from nbcloze.master.preprocessors import resources_for, run_preprocessor
+from nbcloze.master.preprocessors import Preprocessing, run_preprocessor
 from nbcloze.submission.archives import member_fault, member_name, open_archive
 from nbcloze.submission.files import EXCHANGE_FILES, Submission
 from nbcloze.submission.parsing import ParsedNotebook, parse_notebook
@@ -33,9 +33,11 @@ _MAYBE_NOTEBOOK = re.compile(r".*\.(json|txt)|(.*/)?[^./]+", re.IGNORECASE)
 class Contents:
     """What a student handed in. A file in a zip is named as if the zip were a folder."""
 
-    def __init__(self, submission: Submission, steps: Sequence[object]) -> None:
-        """`steps` are the course's own, to run on each notebook before it is read."""
-        self.submission, self._steps = submission, steps
+    def __init__(
+        self, submission: Submission, given: Collection[str], preprocessing: Preprocessing
+    ) -> None:
+        self.submission, self._preprocessing = submission, preprocessing
+        self.given = given  # the names of the assignment's own files
         self.paths = {
             name: path for name, path in submission.paths.items() if name not in EXCHANGE_FILES
         }
@@ -87,7 +89,7 @@ class Contents:
 
     @contextmanager
     def _open_zip(self, name: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]]:
-        is_ignored = self.submission.assignment.course.is_ignored
+        is_ignored = self.submission.is_ignored
         with open_archive(
             self.paths[name], most_mb=limits.SUBMISSION_MB, most_files=limits.SUBMISSION_FILES
         ) as archive:
@@ -110,7 +112,7 @@ class Contents:
         try:
             self._check_limits(size)
             with open_file() as stream:
-                self.notebooks[name] = parse_notebook(self._after_steps(name, stream.read()))
+                self.notebooks[name] = parse_notebook(self._preprocessed(name, stream.read()))
         except UnreadableError as error:
             if NOTEBOOK_NAME.fullmatch(name):
                 self.problems[name] = str(error)
@@ -124,16 +126,15 @@ class Contents:
                 f"or {limits.SUBMISSION_MB} MB of them"
             )
 
-    def _after_steps(self, name: str, content: bytes) -> bytes:
-        if not self._steps:
+    def _preprocessed(self, name: str, content: bytes) -> bytes:
+        if not self._preprocessing.before_grading:
             return content
         parse_notebook(content)  # for its plain causes
-        assignment, student = self.submission.assignment, self.submission.student
         notebook = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
-        path = self.submission.folder / name
-        resources = resources_for(assignment.course, assignment.name, student, path)
-        for step in self._steps:
-            notebook, resources = run_preprocessor(step, notebook, resources, UnreadableError)
+        student, path = self.submission.student, self.submission.folder / name
+        resources = self._preprocessing.resources(student, path)
+        for each in self._preprocessing.before_grading:
+            notebook, resources = run_preprocessor(each, notebook, resources, UnreadableError)
         return str(nbformat.writes(notebook)).encode()
 
 

@@ -11,8 +11,9 @@ from nbcloze import limits
 from nbcloze.analysis.equality import cell_key, code_key
 from nbcloze.analysis.prose import text_key
 from nbcloze.execution.interface import File
-from nbcloze.holds import Cause, Hold
 from nbcloze.master.model import Master
+from nbcloze.master.preprocessors import Preprocessing
+from nbcloze.results import Hold, HoldKind, Repair, RepairKind
 from nbcloze.submission.contents import NOTEBOOK_NAME, Contents
 from nbcloze.submission.files import Submission
 from nbcloze.submission.matching import FOREIGN
@@ -22,15 +23,20 @@ from nbcloze.submission.rebuilding import RebuiltNotebook, from_answers, rebuild
 from nbcloze.submission.similarity import is_unfinished, is_untouched
 
 _DOWNLOADED_AGAIN = re.compile(r"(\(\d+\)|-\d+)\.ipynb", re.IGNORECASE)
-_FOREIGN = Hold(Cause.UNCLEAR, FOREIGN)
 
 
 @dataclass(frozen=True)
 class DiscoveredNotebook:
+    """The student's notebook for one master, rebuilt, with the files beside it."""
+
     work: RebuiltNotebook
     files: Mapping[str, File]  # the student's other files, named from the notebook's folder
     missing: bool = False  # then `work` is the release
-    doubt: Hold | None = None  # better work may lie elsewhere; it holds only what lost points
+    doubts: tuple[Hold, ...] = ()  # better work may lie elsewhere; they hold only lost points
+
+    @classmethod
+    def unread(cls, master: Master, hold: Hold) -> "DiscoveredNotebook":
+        return cls(replace(from_answers(master, {}), holds=(hold,)), {}, missing=True)
 
 
 @dataclass(frozen=True)
@@ -44,11 +50,14 @@ class _Candidate:
 
 
 def discover_notebooks(
-    submission: Submission, steps: Sequence[object] = ()
+    submission: Submission,
+    masters: Sequence[Master],
+    given: Collection[str],
+    preprocessing: Preprocessing,
 ) -> dict[Master, DiscoveredNotebook]:
-    """`steps` are the course's own, to run on each notebook before it is read."""
-    contents = Contents(submission, steps)
-    chosen = _choose_all(submission.assignment.masters, contents)
+    """`given` are the names of the assignment's own files."""
+    contents = Contents(submission, given, preprocessing)
+    chosen = _choose_all(masters, contents)
     taken = {each.name for each in chosen.values() if each}
     return {
         master: _found(master, best, contents, taken) if best else _missing(master, contents, taken)
@@ -78,17 +87,18 @@ def _found(
 
     files = contents.beside(best.name, is_wanted)
     doubt = best.doubt or OtherFiles(contents, taken, master, best.work).doubt()
-    return DiscoveredNotebook(_despite(contents, master, best), files, doubt=doubt)
+    return DiscoveredNotebook(
+        _despite(contents, master, best), files, doubts=(doubt,) if doubt else ()
+    )
 
 
 def _missing(master: Master, contents: Contents, taken: Collection[str]) -> DiscoveredNotebook:
     work = from_answers(master, {})
     others_are_in = taken and contents.notebooks.keys() == {*taken} and not contents.problems
     if others_are_in and not any(_may_be(master, name) for name in {*contents.names} - {*taken}):
-        work = replace(work, repairs=["This notebook was not handed in."])
+        work = replace(work, repairs=[Repair(RepairKind.NOT_HANDED_IN)])
     else:
-        problem = contents.submission.problem or _why_missing(contents)
-        work = replace(work, held=Hold(Cause.UNREADABLE, problem))
+        work = replace(work, holds=(_why_missing(contents),))
     files = {name: f for name, f in contents.files.items() if not NOTEBOOK_NAME.fullmatch(name)}
     return DiscoveredNotebook(work, files, missing=True)
 
@@ -97,13 +107,15 @@ def _despite(contents: Contents, master: Master, best: _Candidate) -> RebuiltNot
     """A file that cannot be read may have been the student's latest work, or part of it."""
     work = best.work
     for name, problem in contents.problems.items():
-        message = f"{name} cannot be graded: {problem}"
         is_rival = _may_be(master, name) and NOTEBOOK_NAME.fullmatch(name)
         is_its_zip = best.name.startswith(f"{name}/")
         if not best.answers or is_rival or is_its_zip:
-            work = replace(work, held=work.held or Hold(Cause.UNREADABLE, message))
+            hold = Hold(HoldKind.UNREADABLE_FILE, (name, problem))
+            work = replace(work, holds=work.holds or (hold,))
         elif len(work.repairs) < limits.SUBMISSION_NOTEBOOKS:
-            work = replace(work, repairs=[*work.repairs, f"{message}."])
+            work = replace(
+                work, repairs=[*work.repairs, Repair(RepairKind.UNREADABLE_FILE, (name, problem))]
+            )
     return work
 
 
@@ -141,17 +153,20 @@ def _choose(master: Master, candidates: list[_Candidate]) -> _Candidate | None:
     if not candidates:
         return None
     expected = f"{master.name}.ipynb"
-    rivals = [each for each in candidates if each.work.held != _FOREIGN] or candidates
+    rivals = [each for each in candidates if FOREIGN not in each.work.holds] or candidates
     rivals = [each for each in rivals if not any(each.answers < other.answers for other in rivals)]
     best = max(rivals, key=lambda each: (each.name == expected, each.finished, each.is_loose))
     rivals = [each for each in rivals if each.answers != best.answers]
     work = best.work
-    if best.name != expected or len(candidates) > 1:
-        among = f", of {len(candidates)} notebooks" if len(candidates) > 1 else ""
-        work = replace(work, repairs=[f"The file {best.name} was graded{among}.", *work.repairs])
+    if len(candidates) > 1:
+        chosen = Repair(RepairKind.ONE_OF_SEVERAL, (best.name, str(len(candidates))))
+        work = replace(work, repairs=[chosen, *work.repairs])
+    elif best.name != expected:
+        work = replace(work, repairs=[Repair(RepairKind.OTHER_NAME, (best.name,)), *work.repairs])
     strong = [each for each in rivals if _is_as_likely(each, best, expected)]
     weak = [each for each in rivals if not BACKUP_NAME.search(each.name)]
-    work = replace(work, held=work.held or _rivalry(best, strong))
+    if rivalry := _rivalry(best, strong):
+        work = replace(work, holds=work.holds or (rivalry,))
     return replace(best, work=work, doubt=_rivalry(best, weak))
 
 
@@ -165,11 +180,14 @@ def _is_as_likely(rival: _Candidate, best: _Candidate, expected: str) -> bool:
 def _rivalry(best: _Candidate, rivals: Sequence[_Candidate]) -> Hold | None:
     if not rivals:
         return None
-    return Hold(Cause.UNCLEAR, f"{best.name} and {rivals[0].name} hold different answers")
+    return Hold(HoldKind.RIVAL_NOTEBOOK, (best.name, rivals[0].name))
 
 
-def _why_missing(contents: Contents) -> str:
+def _why_missing(contents: Contents) -> Hold:
+    if contents.submission.problem:
+        return Hold(HoldKind.UNREADABLE_FOLDER, (contents.submission.problem,))
     for name, problem in contents.problems.items():
-        return f"{name} cannot be graded: {problem}"
-    others = f", only {', '.join(contents.names[:3])}" if contents.names else ""
-    return f"the notebook was not found{others}"
+        return Hold(HoldKind.UNREADABLE_FILE, (name, problem))
+    if contents.names:
+        return Hold(HoldKind.NO_NOTEBOOK, (", ".join(contents.names[:3]),))
+    return Hold(HoldKind.NO_FILES)

@@ -13,6 +13,7 @@ from nbcloze.analysis.prose import text_key
 from nbcloze.analysis.tokens import has_code, token_text
 from nbcloze.master.blanks import BLANK
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role, cell_digest
+from nbcloze.results import Hold, HoldKind
 from nbcloze.submission.pairing import Matching, Pairing, longest_run, question_cells
 from nbcloze.submission.parsing import ParsedNotebook
 from nbcloze.submission.similarity import (
@@ -22,7 +23,7 @@ from nbcloze.submission.similarity import (
     similarity,
 )
 
-FOREIGN = "it seems to belong to another assignment"
+FOREIGN = Hold(HoldKind.OTHER_ASSIGNMENT)
 
 _CONVINCING = 1.0
 _PLAUSIBLE, _PLAUSIBLE_TEXT = 0.6, 0.8
@@ -240,10 +241,8 @@ class _Matcher(Pairing):
                 # Beside the stub, added cells run as they stand.
                 strays = (at for at in self.strays(slot) if missing or self.may_belong(at, slot))
                 if any(True for _ in strays):
-                    state = "missing" if missing else "not filled in"
-                    self.result.doubts.append(
-                        f"{slot.name} is {state}, and the answer may be in one of the added cells"
-                    )
+                    kind = HoldKind.ANSWER_MISSING if missing else HoldKind.ANSWER_EMPTY
+                    self.result.doubts.append(Hold(kind, (slot.name,)))
 
     def doubt_assignment(self) -> None:
         given = {s: at for s, at in self.result.owner.items() if s.role is not Role.ANSWER}
@@ -286,13 +285,13 @@ class _Matcher(Pairing):
         """In the answer's own place, versions run in the student's order. Elsewhere, who knows."""
         differ = len({code_key(self.codes[at]) for at in places}) > 1
         if differ and not any(self.in_place(at, slot) for at in places):
-            self.result.doubts.append(f"two different cells could be the answer for {slot.name}")
+            self.result.doubts.append(Hold(HoldKind.TWO_ANSWERS, (slot.name,)))
 
     def doubt_question(self, at: int, slot: MasterCell, suited: Sequence[MasterCell]) -> None:
         twins = sum(self.text(each) == self.text(at) for each in self.result.added)
         others = [each for each in suited if each is not slot and each not in self.result.found]
         if len(others) >= twins:
-            self.result.doubts.append(f"one cell could answer {slot.name} or {others[0].name}")
+            self.result.doubts.append(Hold(HoldKind.TWO_QUESTIONS, (slot.name, others[0].name)))
 
     def may_take(self, at: int, slot: MasterCell) -> bool:
         if not self.is_open(slot) or not self.is_plausible(at, slot):

@@ -11,10 +11,10 @@ from nbcloze import limits
 from nbcloze.analysis.imports import find_imports
 from nbcloze.analysis.names import bound_names
 from nbcloze.errors import UnreadableError
-from nbcloze.holds import Cause, Hold
 from nbcloze.limits import MEGABYTE
 from nbcloze.master.model import Master
 from nbcloze.master.solutions import code_lines
+from nbcloze.results import Hold, HoldKind
 from nbcloze.submission.contents import NOTEBOOK_NAME, Contents
 from nbcloze.submission.rebuilding import RebuiltNotebook
 from nbcloze.submission.similarity import is_untouched
@@ -38,7 +38,7 @@ class OtherFiles:
         self._sources = [cell.source for cell in cells if cell.kind == "code"]
         self._code = "\n".join(self._sources)
         self._known_lines = {line for cell in cells for line in _script_lines(cell.source)}
-        self._given = {PurePosixPath(name).name for name in contents.submission.assignment.files}
+        self._given = {PurePosixPath(name).name for name in contents.given}
         untouched = [slot for slot in master.answers if is_untouched(work.source_of(slot), slot)]
         self._is_starter = bool(untouched) and untouched == master.answers
         self._lacks_prose = any(slot.kind != "code" for slot in untouched)
@@ -54,7 +54,7 @@ class OtherFiles:
                         raise UnreadableError("it is not a zip file")
                     if self._may_hold_answers(inner, stream):
                         shown = name if _DOCUMENT.search(name) else inner
-                        return Hold(Cause.UNCLEAR, f"{shown} was not graded, and may hold answers")
+                        return Hold(HoldKind.OTHER_FILE, (shown,))
             except UnreadableError:
                 return _unopened(name)
         return None
@@ -70,7 +70,7 @@ class OtherFiles:
 
     def _is_data(self, name: str) -> bool:
         """Whether it came with the assignment, is clutter, or is used by the student's code."""
-        is_ignored = self._contents.submission.assignment.course.is_ignored
+        is_ignored = self._contents.submission.is_ignored
         path = PurePosixPath(name)
         is_module = path.suffix == ".py" and {path.stem, path.parent.name} & self._imported
         is_clutter = any(part.startswith(".") or is_ignored(part) for part in path.parts)
@@ -106,7 +106,7 @@ class OtherFiles:
 
 
 def _unopened(name: str) -> Hold:
-    return Hold(Cause.UNREADABLE, f"{name} cannot be opened, and may hold the real work")
+    return Hold(HoldKind.UNREADABLE_ARCHIVE, (name,))
 
 
 def _script_lines(code: str) -> set[str]:

@@ -9,6 +9,7 @@ from nbcloze.analysis.equality import cell_key, is_same_cell
 from nbcloze.analysis.prose import text_key
 from nbcloze.analysis.tokens import has_code
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role, cell_digest
+from nbcloze.results import Hold
 from nbcloze.submission.parsing import ParsedNotebook
 from nbcloze.submission.similarity import (
     as_code,
@@ -33,7 +34,7 @@ class Matching:
     found: set[MasterCell] = field(default_factory=set)  # answers known only by look or position
     never_had: set[MasterCell] = field(default_factory=set)  # added since the student's release
     by_nbgrader: bool = False  # the release was nbgrader's own, which has no stamp
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[Hold] = field(default_factory=list)
 
 
 class Pairing:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from nbcloze.analysis.names import bound_names, needed_names
 from nbcloze.master.model import Master, MasterCell, Role
+from nbcloze.results import Hold, HoldKind
 from nbcloze.submission.pairing import Matching
 from nbcloze.submission.parsing import ParsedNotebook
 from nbcloze.submission.similarity import as_code
@@ -20,7 +21,7 @@ class Placing:
 
     before: dict[MasterCell, list[int]] = field(default_factory=lambda: defaultdict(list))
     after: dict[MasterCell | None, list[int]] = field(default_factory=lambda: defaultdict(list))
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[Hold] = field(default_factory=list)
 
 
 def place(master: Master, notebook: ParsedNotebook, matching: Matching) -> Placing:
@@ -82,7 +83,7 @@ def _nearest_first(places: list[int], own: int) -> list[int]:
 
 def _contested(
     changed: frozenset[str], home: MasterCell | None, master: Master, matching: Matching
-) -> Iterator[str]:
+) -> Iterator[Hold]:
     """A cell that is gone from its place may have stood above the student's, or below it."""
     anchored = set(matching.anchors.values())
     for slot in master.cells[home.index + 1 if home else 0 :]:
@@ -90,5 +91,4 @@ def _contested(
             return
         is_read_only_code = slot.kind == "code" and slot.role in (Role.TEST, Role.GIVEN)
         if is_read_only_code and (names := changed & needed_names(slot.source)):
-            name = min(names)
-            yield f"an added cell changes {name}, and may belong above or below {slot.name}"
+            yield Hold(HoldKind.TWO_PLACES, (min(names), slot.name))

@@ -1,23 +1,20 @@
 """A submission laid into the master's structure. Nothing else of it is trusted."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, takewhile
 from typing import Any
 
 from nbcloze.analysis.equality import code_key, is_same_cell, is_same_code
-from nbcloze.holds import Cause, Hold
 from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
+from nbcloze.results import Hold, NoteKind, Repair
 from nbcloze.submission.matching import match
 from nbcloze.submission.pairing import Matching
 from nbcloze.submission.parsing import ParsedNotebook, SavedRun, SubmittedCell
 from nbcloze.submission.placing import Placing, place
 from nbcloze.submission.read_only_cells import split_additions
+from nbcloze.submission.repairs import repairs_for
 from nbcloze.submission.similarity import as_code, is_prose, is_untouched
-
-_NAMED = 4  # cells in one message
-_ADDITION = "These lines were added to a read-only cell. They ran as a cell of their own."
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class RebuiltCell:
     part: int | None
     slot: MasterCell | None = None  # None for a cell that the student added
     attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    note: str = ""
+    note: NoteKind | None = None
     found: bool = False  # an answer that is known only by its look or position
     continues: MasterCell | None = None  # the answer of which an added cell is a copy, or a half
     saved: SavedRun | None = None
@@ -42,9 +39,11 @@ class RebuiltCell:
 
 @dataclass(frozen=True)
 class RebuiltNotebook:
+    """The master's cells, with a student's answers and added cells in their places."""
+
     cells: Sequence[RebuiltCell]
-    repairs: Sequence[str] = ()
-    held: Hold | None = None
+    repairs: Sequence[Repair] = ()
+    holds: tuple[Hold, ...] = ()  # on all of it
     never_had: frozenset[MasterCell] = frozenset()  # cells that the student's release lacked
     # The same, with the cells that repeat another left to run: they may be there to restore it.
     with_repeats: Sequence[RebuiltCell] = ()
@@ -102,13 +101,10 @@ def rebuild(master: Master, notebook: ParsedNotebook) -> RebuiltNotebook:
         notebook, matching = split, match(master, split)
     placing = place(master, notebook, matching)
     cells = _laid_out(master, notebook, matching, placing)
-    doubts = "; ".join(dict.fromkeys(matching.doubts or placing.doubts))
-    repairs = list(_repairs(master, notebook, matching))
-    lifted = [slot for slot in master.answers if {*placing.before[slot]} - matching.drafts.keys()]
-    repairs += [f"Added cells were put above {slot.name}, which needs them." for slot in lifted]
-    hold = Hold(Cause.UNCLEAR, doubts) if doubts else None
+    holds = tuple(dict.fromkeys(matching.doubts or placing.doubts))
+    repairs = list(repairs_for(master, notebook, matching, placing))
     with_repeats = _with_repeats(master, notebook, matching)
-    return RebuiltNotebook(cells, repairs, hold, frozenset(matching.never_had), with_repeats)
+    return RebuiltNotebook(cells, repairs, holds, frozenset(matching.never_had), with_repeats)
 
 
 def _laid_out(
@@ -119,11 +115,11 @@ def _laid_out(
         for at in places:
             cell = notebook.cells[at]
             if at in matching.echoes:
-                yield _not_run(cell, part, "This repeats the code of another cell.")
+                yield _not_run(cell, part, NoteKind.REPEAT)
             else:
                 is_twin = beside in master.answers and cell.grade_id == beside.grade_id
                 continues = beside if is_twin else None
-                note = _ADDITION if cell.is_addition else ""
+                note = NoteKind.ADDITION if cell.is_addition else None
                 yield replace(_own(cell, part), continues=continues, note=note)
 
     cells = [*added(placing.after[None], None)]
@@ -161,9 +157,8 @@ def _own(cell: SubmittedCell, part: int | None, slot: MasterCell | None = None) 
     )
 
 
-def _not_run(cell: SubmittedCell, part: int | None, why: str) -> RebuiltCell:
+def _not_run(cell: SubmittedCell, part: int | None, note: NoteKind) -> RebuiltCell:
     kind = "markdown" if cell.kind == "markdown" else "raw"
-    note = f"{why} It is kept here, but was not run."
     return RebuiltCell(kind, cell.source, part, None, cell.attachments, note)
 
 
@@ -182,53 +177,7 @@ def _fill(slot: MasterCell, notebook: ParsedNotebook, matching: Matching) -> lis
     if is_same:
         skipped = cell.skipped and slot.role is Role.FREE
         return [replace(_given(slot), saved=cell.saved, skipped=skipped)]
-    why = "This is your version of the read-only cell above."
-    return [_given(slot), _not_run(cell, slot.part, why)]
-
-
-def _repairs(master: Master, notebook: ParsedNotebook, matching: Matching) -> Iterator[str]:
-    groups: dict[str, list[MasterCell]] = defaultdict(list)
-    for slot in master.cells:
-        if problem := _problem(slot, notebook, matching):
-            groups[problem].append(slot)
-    for problem, slots in groups.items():
-        more = f" and {len(slots) - _NAMED} more" if len(slots) > _NAMED else ""
-        yield f"{problem}: {', '.join(slot.name for slot in slots[:_NAMED])}{more}."
-    if matching.copies:
-        yield f"Repeated cells with nothing new in them were left out: {len(matching.copies)}."
-    twice = {notebook.cells[at].grade_id for at in matching.added}
-    for slot in master.answers:
-        if slot.grade_id in twice:
-            yield f"There are several versions of {slot.name}. All were kept, in order."
-
-
-def _problem(slot: MasterCell, notebook: ParsedNotebook, matching: Matching) -> str | None:
-    at = matching.owner.get(slot)
-    if at is None:
-        # nbgrader's releases have no stamp, so a given cell may just be newer than the work.
-        maybe_newer = matching.by_nbgrader and slot.role is not Role.ANSWER
-        unimportant = slot.id == GUARD_ID or not slot.released.strip()
-        is_excused = slot in matching.never_had or maybe_newer or unimportant
-        return None if is_excused else "Missing, and put back as released"
-    cell = notebook.cells[at]
-    if notebook.manifest and slot.id not in notebook.manifest and cell.grade_id:
-        return None  # the master has given the cell another id
-    if slot in matching.found:
-        return "The answer was found in another or unlabelled cell"
-    if at in matching.outdated:
-        return None
-    if slot.role is Role.ANSWER and cell.kind != slot.kind:
-        return f"Changed back to a {slot.kind} cell"
-    is_read_only = slot.role in (Role.GIVEN, Role.TEST)
-    if is_read_only and not is_same_cell(cell.source, slot.released, slot.kind):
-        return "Read-only but changed, and restored"
-    if cell.was_added_to:
-        return "Read-only but added to, and restored; the additions ran on their own"
-    if slot.grade_id and not cell.grade_id:
-        return "Recognised although its labels were lost"
-    if at not in matching.anchors and slot.role is not Role.FREE:
-        return "Moved back into place"
-    return None
+    return [_given(slot), _not_run(cell, slot.part, NoteKind.OWN_VERSION)]
 
 
 def as_notebook(master: Master, work: RebuiltNotebook) -> dict[str, Any]:

@@ -1,8 +1,6 @@
 """The files that a student handed in at one time."""
 
-import json
 import shutil
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +10,7 @@ from nbcloze.files import digest
 from nbcloze.lms.downloads.files import Entry
 from nbcloze.lms.downloads.labels import Label
 from nbcloze.submission.archives import DAMAGE
-from nbcloze.submission.files import EXCHANGE_FILES, TIMESTAMP
+from nbcloze.submission.files import TIMESTAMP, content_digest
 
 
 @dataclass
@@ -43,7 +41,7 @@ class Attempt:
                 digests[name] = entry.digest()
             except (*DAMAGE, OSError) as error:
                 raise UnreadableError(f"{name} cannot be read ({error})") from None
-        return content_of(digests)
+        return content_digest(digests)
 
     def write(self, folder: Path, timestamp: str) -> str:
         """Returns the content of what was written."""
@@ -53,11 +51,4 @@ class Attempt:
                 shutil.copyfileobj(source, copy)
         if timestamp:
             (folder / TIMESTAMP).write_text(timestamp, "utf-8")
-        return content_of({name: digest(folder / name) for name in self.files})
-
-
-def content_of(digests: Mapping[str, str]) -> str:
-    """One digest for some work, whenever it was handed in."""
-    return digest(
-        json.dumps(sorted(d for d in digests.items() if d[0] not in EXCHANGE_FILES)).encode()
-    )
+        return content_digest({name: digest(folder / name) for name in self.files})

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from nbcloze.course.status import State, StudentStatus
-from nbcloze.gradebook.marks import Place
 from nbcloze.lms.exports.totals import Exported
 from nbcloze.lms.sheets import Sheet, new_sheet
+from nbcloze.results import Place
 
 _WHO = ("assignment", "student_id", "last_name", "first_name", "email", "lms_user_id")
 _TOTAL = ("state", "score", "max_score", "score_so_far", "late_penalty", "handed_in")
@@ -20,7 +20,8 @@ def question_table(everyone: Sequence[StudentStatus], report: Exported) -> Sheet
 def _questions(everyone: Sequence[StudentStatus]) -> Iterator[Place]:
     """A result has them in the master's order, which the gradebook does not keep."""
     for each in everyone:
-        yield from each.result.cells if each.result and each.is_current else ()
+        if each.result and each.is_current:
+            yield from each.result.verdicts
     for structure in {each.assignment.name: each.structure for each in everyone}.values():
         yield from ((c.notebook, c.name) for c in structure.cells if c.points is not None)
 

@@ -6,6 +6,7 @@ from math import isclose
 
 from nbcloze.course.status import State, StudentStatus
 from nbcloze.errors import NbclozeError
+from nbcloze.render.wording import hold_text
 
 
 @dataclass
@@ -40,7 +41,7 @@ def why_unfinished(status: StudentStatus) -> str:
         return f"{status.state}. Put them back in submitted/, or collect them again"
     if status.state is State.OUT_OF_DATE:
         return f"{status.state}. Run `nbcloze grade`"
-    return f"{status.state}{': ' * bool(status.held)}{'; '.join(map(str, status.held))}"
+    return f"{status.state}: {hold_text(*status.held)}" if status.held else status.state
 
 
 def scale_for(

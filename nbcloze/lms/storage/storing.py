@@ -8,14 +8,14 @@ from enum import StrEnum
 from nbcloze.course.assignment import Assignment
 from nbcloze.files import replacing, write_whole
 from nbcloze.gradebook.lms_records import write_receipts
-from nbcloze.lms.downloads.attempts import Attempt, content_of
+from nbcloze.lms.downloads.attempts import Attempt
 from nbcloze.lms.downloads.combining import Combiner
 from nbcloze.lms.downloads.files import Entry, file_entry
 from nbcloze.lms.receipts import Receipt, read_receipts
 from nbcloze.lms.storage.journal import Journal, Placed, Timed
 from nbcloze.lms.storage.moving import set_aside
 from nbcloze.progress import Progress
-from nbcloze.submission.files import TIMESTAMP
+from nbcloze.submission.files import TIMESTAMP, content_digest
 
 Handed = tuple[Attempt, Receipt]
 
@@ -69,7 +69,7 @@ def stored_work(assignment: Assignment, student: str) -> Receipt | None:
     if not assignment.folder("submitted", student).is_dir():
         return None
     files = _stored_files(assignment, student)
-    content = content_of({name: entry.digest() for name, entry in files.items()})
+    content = content_digest({name: entry.digest() for name, entry in files.items()})
     return Receipt(content, files[TIMESTAMP].first_line() if TIMESTAMP in files else "")
 
 
