@@ -8,7 +8,7 @@ from nbgrader.exchange.abc import Exchange
 from traitlets.config import Config
 
 from nbcloze.commands.extend import extend
-from nbcloze.course.deadlines import Calendar
+from nbcloze.course.deadlines_and_penalties import Calendar
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.lms_records import ReceiptRow, write_receipts
 from nbcloze.gradebook.tables import RESULT, delete_student

@@ -14,7 +14,7 @@ from nbgrader.preprocessors import Execute
 from traitlets import TraitError
 from traitlets.config import Config
 
-from nbcloze.course.deadlines import Calendar
+from nbcloze.course.deadlines_and_penalties import Calendar
 from nbcloze.course.format_1 import convert_result
 from nbcloze.course.settings import CONFIG_FILE, Sandbox, load_config, read_settings
 from nbcloze.errors import NbclozeError

@@ -11,7 +11,7 @@ from functools import cached_property
 from sqlalchemy.orm import Session
 
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.deadlines import Penalty
+from nbcloze.course.deadlines_and_penalties import Penalty
 from nbcloze.course.graded_folder import TRANSCRIPTS, stamp_in
 from nbcloze.gradebook.accepted_holds import read_accepted
 from nbcloze.gradebook.copies import copy_digest, read_copies, write_copy

@@ -12,9 +12,9 @@ from nbcloze.analysis.equality import code_key
 from nbcloze.analysis.imports import find_imports
 from nbcloze.execution.interface import Ending, Executor, Program, Results
 from nbcloze.grading.answer_key import read_key
+from nbcloze.grading.empty_blanks import Junk
+from nbcloze.grading.holds import Obstacles
 from nbcloze.grading.judging import judge, without_values, worded_by
-from nbcloze.grading.junk import Junk
-from nbcloze.grading.obstacles import Obstacles
 from nbcloze.grading.programs import Planner
 from nbcloze.grading.prying import reads_all_variables
 from nbcloze.grading.review import Verdicts, is_unattempted, review

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from nbcloze.analysis.names import bound_names, read_names
 from nbcloze.analysis.tokens import has_code
-from nbcloze.grading.junk import empty_blanks
+from nbcloze.grading.empty_blanks import empty_blanks
 from nbcloze.master.model import Master, MasterCell, Question
 from nbcloze.master.unfilled_blanks import unfilled_lines
 from nbcloze.results import Miss, Missed, MissKind, Verdict

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy.orm import Session
 
-from nbcloze.course.deadlines import Calendar
+from nbcloze.course.deadlines_and_penalties import Calendar
 from nbcloze.gradebook.lms_records import ReceiptRow, read_receipt_rows
 
 
