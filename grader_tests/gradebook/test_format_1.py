@@ -1,5 +1,6 @@
 """A course that was collected, graded and marked when results were stored in format 1."""
 
+import re
 import shutil
 from datetime import datetime
 from pathlib import Path
@@ -51,6 +52,17 @@ def test_it_gives_the_same_exports_before_and_after_a_regrade(course):
     run = course.grade(NAME, force=True)
     assert (run.graded, run.changed) == (8, {})
     check_exports(course)
+
+
+def test_its_pages_are_made_again_as_they_were_stored(course):
+    def words(student):
+        return re.sub(r"(?s)<style.*?</style>|<[^>]*>", " ", course.page(student, NAME)).split()
+
+    readable = [f.name for f in (course.root / "feedback").iterdir() if "truncated" not in f.name]
+    stored = {student: words(student) for student in readable if student.startswith("demo")}
+    shutil.rmtree(course.root / "feedback")
+    assert (len(stored), course.grade(NAME).graded) == (7, 0)
+    assert {student: words(student) for student in stored} == stored
 
 
 def test_a_new_mark_reaches_the_page_without_a_regrade(course):

@@ -30,10 +30,8 @@ def path(tmp_path):
 
 def open_book(path):
     def convert(old, assignment, student):
-        folders = (
-            path.parent / each / student / assignment for each in ("submitted", "autograded")
-        )
-        return convert_result(old, Submission(next(folders)), next(folders))
+        submitted = Submission(path.parent / "submitted" / student / assignment)
+        return convert_result(old, submitted, path.parent / "autograded" / student / assignment)
 
     return Gradebook(f"sqlite:///{path}", "", convert)
 

@@ -19,7 +19,7 @@ def test_files_are_graded_with_no_course_gradebook_or_settings(tmp_path):
     ]
     master = write_notebook(tmp_path / "master" / "hw.ipynb", cells)
     (master.parent / "start.txt").write_text("5")
-    own = [answer("next", "following = 6"), answer("twice", f"twice = 7\nopen({str(master)!r})")]
+    own = [answer("next", "following = 6"), answer("twice", f"twice = 7\n!cat {master}")]
     write_notebook(tmp_path / "work" / "mine.ipynb", [cells[0], *own])
     before = sorted(tmp_path.rglob("*"))
 
@@ -31,7 +31,7 @@ def test_files_are_graded_with_no_course_gradebook_or_settings(tmp_path):
         "twice_test": 0,
     }
     assert verdicts["twice_test"].misses[0].missed is Missed.HIDDEN_TEST
-    assert "PermissionError" in str(graded.transcripts)
+    assert "Permission denied" in str(graded.transcripts)
     assert "== 10" not in str(graded.transcripts)
     assert sorted(tmp_path.rglob("*")) == before
     stored = json.dumps(msgspec.to_builtins(graded.result))

@@ -54,6 +54,6 @@ def main() -> None:
         sys.exit(FAILED)
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        advice = " The disk is full. Make room and run this again: nothing is lost." * full
+        advice = " The disk is full. Make room and run this again: nothing is lost." if full else ""
         terminal.complain(f"{error.filename or 'A file'}: {error.strerror or error}.{advice}")
         sys.exit(FAILED)

@@ -62,7 +62,7 @@ def for_each(assignments: Sequence["Assignment"], job: Callable[["Assignment"], 
 
 @contextmanager
 def on_demand(start: Callable[[], "Executor"]) -> Iterator[Callable[[], "Executor"]]:
-    """An engine that is started only if it is needed.
+    """An executor that is started only if it is needed.
 
     Each assignment gets its own: the libraries that one has loaded must not change another's score.
     """

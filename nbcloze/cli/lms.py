@@ -29,6 +29,8 @@ Roster = Annotated[
 
 
 class Format(StrEnum):
+    """What `nbcloze export` can write."""
+
     CSV = "csv"
     CANVAS = "canvas"
     MOODLE = "moodle"
@@ -133,7 +135,8 @@ def _show_collection(result: "Collection") -> None:
         terminal.say(f"Absent: {', '.join(result.absent)}")
     changes = Counter(result.changes.values())
     counts = [f"{changes[change]} {change}" for change in Change if changes[change]]
-    counts += [f"{len(result.absent)} absent"] * bool(result.absent)
+    if result.absent:
+        counts.append(f"{len(result.absent)} absent")
     terminal.say(
         f"Collected {result.files - len(result.left)} of the {result.files} files in this "
         f"{result.lms} download. Students: {', '.join(counts) or 'none'}.",

@@ -39,8 +39,9 @@ def show_class(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:
 def _show_holds(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:
     students: dict[Hold, list[str]] = defaultdict(list)
     for each in class_:
-        for hold in each.holds if each.is_current else ():
-            students[hold].append(each.student.id)
+        if each.is_current:
+            for hold in each.holds:
+                students[hold].append(each.student.id)
     for hold, ids in sorted(students.items(), key=lambda item: -len(item[1])):
         title = "Held" if hold.hides_score else "Open"
         terminal.say(f"{title}: {hold_headline(hold, len(ids))} ({', '.join(ids)})", "yellow")
@@ -87,7 +88,7 @@ def show_audit(master: Master, results: Sequence[AuditCheck]) -> int:
         terminal.say(
             "For each survivor, strengthen the test, or declare it `# RIGHT:` or `# SAME:`."
         )
-    count = f"{len(findings) or 'no'} finding{'s' * (len(findings) != 1)}"
+    count = "1 finding" if len(findings) == 1 else f"{len(findings) or 'no'} findings"
     terminal.say(f"{master.name}: {len(results)} checks, {count}.", "bold")
     return len(findings)
 

@@ -21,7 +21,8 @@ def init(
     from nbcloze.commands.init import init
 
     added = init(folder, empty=empty)
-    terminal.say(f"Made a course in {folder}{', with ' * bool(added)}{', '.join(added)}.")
+    contents = f", with {', '.join(added)}" if added else ""
+    terminal.say(f"Made a course in {folder}{contents}.")
     terminal.say(f"Go there and run `nbcloze {'release' if added else 'new NAME'}`.")
 
 

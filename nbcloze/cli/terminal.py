@@ -18,6 +18,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Terminal(Progress):
+    """Shows messages, progress and tables to the user of the command line."""
+
     @cached_property
     def console(self) -> "Console":
         from rich.console import Console

@@ -215,6 +215,7 @@ class _Collector:
 
 
 def _identity_notes(listed: Matches, senders: Matches) -> Iterator[str]:
-    for person in senders.new if listed.students else ():
-        yield f"{person} is not on the roster, and was collected as {senders.students[person]}."
+    if listed.students:
+        for person in senders.new:
+            yield f"{person} is not on the roster, and was collected as {senders.students[person]}."
     yield from (*listed.notes, *senders.notes)

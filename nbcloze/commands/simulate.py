@@ -29,6 +29,8 @@ _WRITTEN = "This is a made-up answer, for staff to practise marking."
 
 @dataclass(frozen=True)
 class MadeUp:
+    """One made-up student, and the files that they hand in."""
+
     number: int
     kind: str
     files: dict[str, bytes]

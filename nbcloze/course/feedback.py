@@ -31,8 +31,9 @@ def write_feedback(status: StudentStatus, transcripts: Mapping[str, Transcript])
     (folder / STAMP).unlink(missing_ok=True)
     for name, transcript in transcripts.items():
         write_whole(folder / f"{name}.html", page_html(status, name, transcript))
-    for name, path in status.submission.exchange_files.items() if status.submission else ():
-        write_whole(folder / name, path.read_bytes())
+    if status.submission:
+        for name, path in status.submission.exchange_files.items():
+            write_whole(folder / name, path.read_bytes())
     write_whole(folder / STAMP, _stamp(status))
 
 

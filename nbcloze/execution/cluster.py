@@ -1,6 +1,6 @@
 """Running programs on the workers of a Dask cluster: see docs/cluster.md.
 
-A worker is admitted once its versions are checked and its template is warm, and programs go only
+A worker is admitted once its versions are checked and its fork server is warm, and programs go only
 to admitted workers. A program names its files by digest; a worker that lacks some says so, and is
 sent them. They are not Dask data, whose spare copies Dask drops between one task and the next.
 
@@ -43,7 +43,7 @@ _CONNECT_SECONDS = 10
 _CLOSE_SECONDS = 3
 _ANSWER_SECONDS = 60  # for the scheduler, which may be relaying a data set
 _WORKER_SECONDS = 60  # for a cluster with no worker to get one
-_ATTEMPTS = 3  # at a program, by a worker that lives but whose engine fails
+_ATTEMPTS = 3  # at a program, by a worker that lives but whose executor fails
 _ADVICE = "Install the same versions on both, or stop that worker, and grade again."
 
 
@@ -243,7 +243,7 @@ class ClusterExecutor(ThreadedExecutor):
                 return outcome
             supplied = outcome.worker
             if fault := outcome.fault or await self._supply(outcome.worker, files):
-                # A batch system that ends a job may reach the template before the worker.
+                # A batch system that ends a job may reach the fork server before the worker.
                 self._admitted.discard(outcome.worker)
                 supplied = ""
                 faults[outcome.worker] += 1

@@ -24,6 +24,8 @@ _RUNS_ON_WORKERS = (
 
 
 class Versions(TypedDict):
+    """What one machine has installed."""
+
     python: str
     nbcloze: list[str]  # a digest of each copy that is in use
     libraries: dict[str, str]  # "sklearn": "scikit-learn 1.6.1"

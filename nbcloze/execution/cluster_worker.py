@@ -1,4 +1,4 @@
-"""A Dask worker's half of the cluster: one local engine for each coordinator that it serves."""
+"""A Dask worker's half of the cluster: one local executor for each coordinator that it serves."""
 
 import asyncio
 import tempfile
@@ -86,7 +86,7 @@ _worker: ContextVar[Worker] = ContextVar("worker")
 async def call(function: Callable[..., Any], *arguments: Any, dask_worker: Worker) -> Any:
     """For `Client.run`, which would hold up the worker's event loop.
 
-    Every failure becomes an EngineError, so that an OSError only ever means a lost connection.
+    Every failure becomes an ExecutionError, so that an OSError only ever means a lost connection.
     """
     _worker.set(dask_worker)  # `get_worker` serves only tasks
     try:
@@ -127,7 +127,7 @@ def preload(coordinator: str, modules: Sequence[str]) -> None:
     try:
         _engine(coordinator).executor.preload(modules)
     except ExecutionError:
-        stop(coordinator)  # so that the next `start` makes a new template
+        stop(coordinator)  # so that the next `start` makes a new fork server
         raise
 
 
@@ -157,7 +157,7 @@ def run(
 def _engine(coordinator: str) -> _Engine:
     if engine := _engines.get(coordinator):
         return engine
-    raise ExecutionError("its template has stopped.")
+    raise ExecutionError("its fork server has stopped.")
 
 
 def _describe(error: Exception) -> str:

@@ -15,6 +15,8 @@ from nbcloze.kernel.spec import KernelSpec
 
 @dataclass(frozen=True)
 class ForeignKernel:
+    """How to start a kernel that is not our own."""
+
     command: tuple[str, ...]
     environment: Mapping[str, str]
     folders: tuple[str, ...]  # that it must read in order to start

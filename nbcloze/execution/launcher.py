@@ -41,6 +41,8 @@ _LONGEST_TEMP = 50  # sockets go below it, and their whole path must fit in abou
 
 
 class Launcher:
+    """Starts the fork server, and asks it for kernels."""
+
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="nbcloze-", dir=_temp())).resolve()
         self.environment = self._environment() | dict(environment)

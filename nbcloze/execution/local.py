@@ -1,4 +1,4 @@
-"""Running programs on this machine: in forks of a warm template, or in cold kernels."""
+"""Running programs on this machine: in forks of a warm fork server, or in cold kernels."""
 
 import math
 import threading

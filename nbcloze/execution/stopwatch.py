@@ -55,7 +55,8 @@ def _states(process: psutil.Process) -> set[str]:
     if sys.platform != "linux":
         return set()  # elsewhere a sleeping process counts as running, so only the wall can tell
     states = {process.status()}
-    for thread in process.threads() if states.isdisjoint(_HELD_UP) else ():
-        with suppress(psutil.Error):
-            states.add(psutil.Process(thread.id).status())
+    if states.isdisjoint(_HELD_UP):
+        for thread in process.threads():
+            with suppress(psutil.Error):
+                states.add(psutil.Process(thread.id).status())
     return states

@@ -60,8 +60,9 @@ def synchronise(
             _update_cells(session, notebook, wanted[master.name])
 
         structure = read_structure(session, assignment)
-        for submission in row.submissions if reshaped else ():
-            add_missing_rows(session, structure, submission.id)
+        if reshaped:
+            for submission in row.submissions:
+                add_missing_rows(session, structure, submission.id)
     return structure, notices
 
 

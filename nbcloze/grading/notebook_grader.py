@@ -153,12 +153,14 @@ class NotebookGrader:
         obstructed: Collection[int],
     ) -> Iterator[Version]:
         """Each once, and not the one that was run first."""
+        if not (self.master.is_python or self.master.parts):
+            return
         versions = as_written(work, obstructed)
         if self.master.parts:
             corrected = with_earlier_work_put_right(self.master, work, question, lost)
             versions = chain(versions, corrected)
         tried = [_code(_down_to(work.cells, question.tests))]
-        for version in versions if self.master.is_python or self.master.parts else ():
+        for version in versions:
             # With parts, a later version has the master's answers in earlier empty blanks.
             is_junk_wasted = bool(self.master.parts and lost and not version.alone)
             short = _down_to(version.cells, question.tests)

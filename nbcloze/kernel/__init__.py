@@ -1,1 +1,1 @@
-"""All that runs beside student code: the template, confinement and the sending half of tests."""
+"""All that runs beside student code: the fork server, the shell and the sending half of tests."""

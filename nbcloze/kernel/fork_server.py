@@ -30,6 +30,8 @@ from nbcloze.sandbox import confine, libc
 
 
 class ForkServer:
+    """Answers the grader's requests, and keeps track of the kernels that it has started."""
+
     def __init__(self) -> None:
         self.kernels: set[int] = set()
         # Libraries print as they load, so the protocol moves off the standard streams.

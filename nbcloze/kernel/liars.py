@@ -37,8 +37,9 @@ class Suspects:
         kind = type(value)
         if kind in _SCALARS or issubclass(kind, type):
             return
-        for item in _first_items(value) if depth else ():
-            self.note(site, item, depth - 1)
+        if depth:
+            for item in _first_items(value):
+                self.note(site, item, depth - 1)
         if kind in _CONTAINERS or _is_array(kind):  # comparing would copy a whole array
             return
         has_operators = any(name in vars(base) for base in kind.__mro__[:-1] for name in _OPERATORS)

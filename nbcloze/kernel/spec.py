@@ -14,6 +14,8 @@ TEST_FILE, HELPER_FILE = "<test>", "<helper>"  # in tracebacks of compiled tests
 
 @dataclass(frozen=True)
 class KernelSpec:
+    """One kernel's folder, limits, sandbox and seed."""
+
     scratch: str
     limits: Limits
     policy: Policy | None  # None runs unconfined

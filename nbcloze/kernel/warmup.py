@@ -1,4 +1,4 @@
-"""Paying once, in the template, for what every kernel would pay for on first use."""
+"""Paying once, in the fork server, for what every kernel would pay for on first use."""
 
 import gc
 import importlib

@@ -130,11 +130,12 @@ class Register:
     def _apply(self, rule: Rule, people: list[Person], found: Matches) -> None:
         index = defaultdict(set)
         free = self.students.keys() - set(found.students.values()) - self._groups.keys()
-        for student in free if people else ():
-            known = self.known[student]
-            if rule is BLIND or not known.anonymous:
-                for key in filter(None, rule.of_student(self.students[student], known)):
-                    index[key].add(student)
+        if people:
+            for student in free:
+                known = self.known[student]
+                if rule is BLIND or not known.anonymous:
+                    for key in filter(None, rule.of_student(self.students[student], known)):
+                        index[key].add(student)
         candidates = {
             person: sorted(
                 student

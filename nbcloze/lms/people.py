@@ -37,7 +37,9 @@ class Person:
     lms: str = ""  # the one that gave `user`, if that is known
 
     def __str__(self) -> str:
-        called = self.name or self.run_together or self.folder or "anonymous" * self.anonymous
+        called = self.name or self.run_together or self.folder
+        if not called and self.anonymous:
+            called = "anonymous"
         key = self.user or self.participant or self.login or self.email or self.number
         return f"{called} ({key})" if called and key else called or key
 

@@ -80,6 +80,8 @@ class _Adapter(Exporter):
 
 
 class ReleaseExporter(_Adapter):
+    """Does the work of `nbgrader generate_assignment`."""
+
     def begin(self) -> None:
         for assignment in self.assignments.values():
             assignment.check_masters()
@@ -103,6 +105,8 @@ class ReleaseExporter(_Adapter):
 
 
 class AutogradeExporter(_Adapter):
+    """Does the work of `nbgrader autograde`."""
+
     def begin(self) -> None:
         with ExitStack() as stack:
             self._graders = {}
@@ -126,7 +130,7 @@ class AutogradeExporter(_Adapter):
                 self._grade(assignment, student)
             finally:
                 if not self._waiting:
-                    self._close()  # formgrader lives on, and should not keep a template
+                    self._close()  # formgrader lives on, and should not keep a fork server
         return (assignment.folder("autograded", student) / f"{notebook}.ipynb").read_text("utf-8")
 
     def _left_to_nbgrader(self) -> Iterator[tuple[Assignment, str]]:
@@ -160,6 +164,8 @@ class AutogradeExporter(_Adapter):
 
 
 class FeedbackExporter(_Adapter):
+    """Does the work of `nbgrader generate_feedback`."""
+
     extension = ".html"
 
     def begin(self) -> None:

@@ -26,7 +26,7 @@ class _Pen:
 
     def write(self, text: str) -> str:
         html = escape(_OTHER_CONTROLS.sub("", text))
-        names = (self.hue, "bold" * self.bold, "marked" * self.marked)
+        names = (self.hue, "bold" if self.bold else "", "marked" if self.marked else "")
         classes = " ".join(f"ansi-{name}" for name in names if name)
         return f'<span class="{classes}">{html}</span>' if classes and html else html
 

@@ -25,6 +25,8 @@ _MISSING_IMAGE = re.compile(r"<em>\[image not shown[^<]*</em>")
 
 @dataclass(frozen=True)
 class Output:
+    """One of a cell's outputs, as HTML."""
+
     style: str  # "text", "stderr", "error", "figure" or "prose"
     html: Markup
 

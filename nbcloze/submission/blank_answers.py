@@ -35,13 +35,13 @@ def _spans(cloze: Cloze, source: str) -> dict[Gap, slice]:
         offset += len(whole) + 1
     spans: dict[Gap, slice] = {}
     start = 0
-    for template in cloze.lines:
-        if any(isinstance(piece, Gap) and not piece.is_blank for piece in template):
+    for released in cloze.lines:
+        if any(isinstance(piece, Gap) and not piece.is_blank for piece in released):
             continue
         # Given lines are followed too, so that a line which is all blank finds its own place.
         for index, (offset, line) in enumerate(lines[start:], start):
-            if match := _pattern(template).fullmatch(line):
-                blanks = (piece for piece in template if isinstance(piece, Gap))
+            if match := _pattern(released).fullmatch(line):
+                blanks = (piece for piece in released if isinstance(piece, Gap))
                 for group, gap in enumerate(blanks, 1):
                     spans[gap] = slice(offset + match.start(group), offset + match.end(group))
                 start = index + 1
@@ -84,9 +84,9 @@ def known_mistakes(cloze: Cloze, source: str) -> list[KnownAnswer]:
 
 
 @lru_cache(maxsize=1024)
-def _pattern(template: Line) -> re.Pattern[str]:
+def _pattern(released: Line) -> re.Pattern[str]:
     """The line with any spacing and either kind of quote."""
-    text = without_comments("".join(p if isinstance(p, str) else "\0" for p in template))
+    text = without_comments("".join(p if isinstance(p, str) else "\0" for p in released))
     special = {"\0": "(.+?)", "'": "['\"]", '"': "['\"]"}
     pieces = re.findall(r"\w+|\S", text)
     return re.compile(r"\s*+".join(special.get(piece) or re.escape(piece) for piece in pieces))

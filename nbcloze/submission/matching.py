@@ -122,8 +122,10 @@ class _Matcher(Pairing):
 
     def by_look(self) -> None:
         """Code that was retyped elsewhere, or lost its metadata."""
+        if not any(map(self.is_open, self.code_slots)):
+            return
         candidates: dict[MasterCell, dict[int, float]] = defaultdict(dict)
-        for at in sorted(self.result.added) if any(map(self.is_open, self.code_slots)) else ():
+        for at in sorted(self.result.added):
             looks = {slot: self.fit(at, slot) for slot in self.code_slots}
             if has_code(self.codes[at]) and not self.looks_given(at, max(looks.values())):
                 scores = {s: look + _IN_PLACE * self.in_place(at, s) for s, look in looks.items()}
@@ -185,12 +187,14 @@ class _Matcher(Pairing):
 
     def by_additions(self) -> None:
         """An answer that was typed into, or merged with, a cell meant for something else."""
+        if not self.code_slots:
+            return
         hosts = {
             host: additions(self.cells[at], host)
             for host, at in self.result.owner.items()
             if host.role is not Role.ANSWER and not self.is_as_released(at, host)
         }
-        for host, code in hosts.items() if self.code_slots else ():
+        for host, code in hosts.items():
             slot = max(self.code_slots, key=lambda slot: fit(code, slot, self.master))
             convincing = fit(code, slot, self.master) >= _CONVINCING
             if convincing and self.is_empty(slot) and not is_unfinished(code, slot):
@@ -216,7 +220,9 @@ class _Matcher(Pairing):
 
     def find_drafts(self) -> None:
         """A version with blanks left in it must not undo the finished one, wherever it stood."""
-        for at in self.result.added - self.result.echoes if self.code_slots else ():
+        if not self.code_slots:
+            return
+        for at in self.result.added - self.result.echoes:
             if self.cells[at].kind == "code" and BLANK in self.codes[at]:
                 slot = max(self.code_slots, key=lambda slot: self.fit(at, slot))
                 is_version = self.fit(at, slot) >= _CONVINCING and not self.is_open(slot)
@@ -228,7 +234,7 @@ class _Matcher(Pairing):
         self.result.never_had = {slot for slot in missing if self.is_newer(slot)}
         if not self.result.by_nbgrader:
             return
-        # With no stamp to go by, a question that has left no trace is taken to be a newer one.
+        # With no manifest to go by, a question that has left no trace is taken to be a newer one.
         for slot in self.master.answers:
             setting = question_cells(self.master, slot)
             if setting and missing.issuperset([slot, *setting]):

@@ -33,7 +33,7 @@ class Matching:
     outdated: set[int] = field(default_factory=set)  # unchanged cells of an older release
     found: set[MasterCell] = field(default_factory=set)  # answers known only by look or position
     never_had: set[MasterCell] = field(default_factory=set)  # added since the student's release
-    by_nbgrader: bool = False  # the release was nbgrader's own, which has no stamp
+    by_nbgrader: bool = False  # the release was nbgrader's own, which has no manifest
     doubts: list[Hold] = field(default_factory=list)
 
 

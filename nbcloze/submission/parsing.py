@@ -44,7 +44,7 @@ class ParsedNotebook:
     """All that is taken from a student's file. Outputs and other metadata are left behind."""
 
     cells: tuple[SubmittedCell, ...]
-    manifest: Mapping[str, Any] = field(default_factory=dict)  # see `master.stamp`
+    manifest: Mapping[str, Any] = field(default_factory=dict)  # see `master.model.manifest`
 
 
 def parse_notebook(content: bytes) -> ParsedNotebook:

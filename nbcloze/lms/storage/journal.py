@@ -72,9 +72,10 @@ class Journal:
 
     def read(self) -> list[Step]:
         steps = []
-        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
-            with suppress(ValueError):  # a line that was cut short, so its step was not taken
-                steps.append(_DECODER.decode(line))
+        if self._path.exists():
+            for line in self._path.read_bytes().splitlines():
+                with suppress(ValueError):  # a line that was cut short, so its step was not taken
+                    steps.append(_DECODER.decode(line))
         return steps
 
     def write(self, *steps: Step) -> None:
