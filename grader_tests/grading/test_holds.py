@@ -96,6 +96,10 @@ def test_only_what_the_grader_cannot_tell_is_held(batch, student):
         assert hold_text(hold) in batch.page(student)
 
 
+def test_a_missing_file_is_shown_by_the_students_own_path(batch):
+    assert "No such file or directory: '/content/mine.csv'" in batch.page("own_file")
+
+
 def test_a_hold_covers_only_the_tests_that_it_reached(batch):
     cells = batch.statuses["library"].result.verdicts
     assert [bool(cell.holds) for cell in cells.values()] == [True, False]

@@ -53,6 +53,11 @@ def test_another_assignment_with_the_same_boilerplate_is_held(workspace, theirs,
     assert rebuilt(workspace, work, questions(*ours)).holds == (FOREIGN,)
 
 
+def test_a_notebook_with_nothing_of_the_assignment_in_it_is_held(workspace):
+    work = {"cells": [{"cell_type": "code", "source": "print('An essay')"}]}
+    assert rebuilt(workspace, work, questions(SQUARE, PRIMES)).holds == (FOREIGN,)
+
+
 def test_a_wrong_answer_to_a_reworded_question_is_not_held(workspace):
     workspace.write_master(questions(SQUARE))
     work = workspace.work(q0="z = 'no idea'")

@@ -69,6 +69,10 @@ class Obstacles:
                 latest = max(latest, saved.count)
         return found
 
+    def lacks_a_file(self, run: Run) -> bool:
+        kinds = (HoldKind.FILE, HoldKind.OUTSIDE_FILE)
+        return any(obstacle.hold.kind in kinds for obstacle in self.find(run).values())
+
     def holds(self, run: Run) -> dict[MasterCell, Hold]:
         """For each test that depends on an obstacle, that obstacle's hold."""
         found = self.find(run)

@@ -131,16 +131,19 @@ class NotebookGrader:
         verdicts = self._judge(run)
         if all(verdict.passed for verdict in verdicts.values()):
             return run, verdicts
-        kinds = {each.hold.kind for each in obstacles.find(run).values()}
-        lacks_a_file = bool(kinds & {HoldKind.FILE, HoldKind.OUTSIDE_FILE})
+        lacks_a_file, holds = obstacles.lacks_a_file(run), obstacles.holds(run)
         has_paths = any(_PATH_ELSEWHERE.search(c.source) for c in run.cells if c.by_student)
         if self._planner.native and (lacks_a_file or has_paths):
             relocated = self._runner.run(run.cells, files, replace(run.options, relocate=True))
             second = self._judge(relocated)
             gain = _total(second) - _total(verdicts)
-            if gain > 0 or (gain == 0 and lacks_a_file):
+            is_nearer = gain == 0 and lacks_a_file  # to how it ran for the student
+            if gain > 0 or is_nearer:
+                holds = obstacles.holds(relocated)
+            # A file that is still missing is shown by the path that the student wrote.
+            if gain > 0 or (is_nearer and not obstacles.lacks_a_file(relocated)):
                 run, verdicts = relocated, second
-        for test, hold in obstacles.holds(run).items():
+        for test, hold in holds.items():
             if not verdicts[test].passed:
                 verdicts[test] = replace(verdicts[test], holds=(hold,))
         return run, verdicts

@@ -270,7 +270,9 @@ class _Matcher(Pairing):
         other_questions = strange > asked and 2 * asked < len(questions)
         # They often share names too, such as X and model, which makes any answer seem to fit.
         no_question = asked == 0 and len(questions) >= _MANY and strange >= _MANY
-        if no_question or (not answers_fit and (other_questions or strange > len(known))):
+        is_unknown = bool(questions) and not known and not any(c.grade_id for c in self.cells)
+        is_strange = other_questions or is_unknown or strange > len(known)
+        if no_question or (is_strange and not answers_fit):
             self.result.doubts[:] = [FOREIGN]
 
     def drop_old_prose(self) -> None:
