@@ -18,6 +18,8 @@ SAME = [
     ("x = [1,\n  2]", "x = \\\n[1, 2]"),
     ("x\xa0=\xa01\r\ny = 2", "x = 1\ny = 2"),
     ("1e-3", ".001"),
+    ("((a * b) + f(c,))", "a * b + f(c)"),
+    ("if a: b\nelse: (c)", "if a:\n  b\nelse:\n  c"),
 ]
 DIFFERENT = [
     ("x = 'a b'", "x = 'ab'"),
@@ -39,10 +41,6 @@ ENDINGS = ["", "\n!ls", "\nx = = 1"]
 def test_spelling_does_not_count_and_meaning_does_even_in_broken_code(ending):
     assert [pair for pair in SAME if not is_same_code(*(s + ending for s in pair))] == []
     assert [pair for pair in DIFFERENT if is_same_code(*(s + ending for s in pair))] == []
-
-
-def test_needless_brackets_and_commas_do_not_count():
-    assert is_same_code("((a * b) + f(c,))", "a * b + f(c)")
 
 
 def test_comments_are_no_code_but_are_part_of_a_cell():

@@ -1,10 +1,11 @@
 """When two pieces of code count as the same code.
 
 Indentation and the contents of strings count. Comments, spacing and the spelling of a literal,
-such as its kind of quote, do not. In plain Python, neither do needless brackets and commas.
+such as its kind of quote, do not. Nor do needless brackets and commas in a statement that parses.
 """
 
 import ast
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 
@@ -15,6 +16,9 @@ from nbcloze.analysis.syntax import CACHED_CELLS
 from nbcloze.analysis.tokens import logical_lines, without_comments
 
 _LEVEL = "  "
+_LATER_CLAUSES = ("elif", "else", "except", "finally")
+
+_Line = tuple[str, tuple[str, ...]]  # indentation and tokens
 
 
 @lru_cache(maxsize=CACHED_CELLS)
@@ -22,10 +26,12 @@ def code_key(source: str) -> str:
     """Text that is equal for equal code, even broken code, and empty for none. Never store it."""
     if len(source) > limits.ANALYSED_CELL:
         return without_comments(source).strip()
-    lines = _evenly_indented(source)
-    if whole := _standard_spelling(_joined(lines)):
-        return whole
-    return _joined([(indent, list(map(_standard_token, tokens))) for indent, tokens in lines])
+    statements: list[list[_Line]] = []
+    for indent, tokens in _evenly_indented(source):
+        if not statements or (not indent and tokens[0] not in _LATER_CLAUSES):
+            statements.append([])
+        statements[-1].append((indent, tokens))
+    return "\n".join(_statement_key(tuple(lines)) for lines in statements)
 
 
 def is_same_code(one: str, other: str) -> bool:
@@ -42,7 +48,7 @@ def cell_key(source: str, kind: str) -> str:
     return f"{text_key(source)} {code_key(source)}" if kind == "code" else text_key(source)
 
 
-def _evenly_indented(source: str) -> list[tuple[str, list[str]]]:
+def _evenly_indented(source: str) -> list[_Line]:
     """The tokens of each line, with an indentation that only tells which block it is in."""
     lines = []
     blocks: list[int] = []  # the widths of those that are open
@@ -54,11 +60,18 @@ def _evenly_indented(source: str) -> list[tuple[str, list[str]]]:
         indent = _LEVEL * (len(blocks) - 1)
         if width > blocks[-1]:  # it lines up with no block, and must stay an error
             indent += " "
-        lines.append((indent, tokens))
+        lines.append((indent, tuple(tokens)))
     return lines
 
 
-def _joined(lines: list[tuple[str, list[str]]]) -> str:
+@lru_cache(maxsize=CACHED_CELLS)  # a class has most of its statements in common
+def _statement_key(lines: tuple[_Line, ...]) -> str:
+    if whole := _standard_spelling(_joined(lines)):
+        return whole
+    return _joined((indent, tuple(map(_standard_token, tokens))) for indent, tokens in lines)
+
+
+def _joined(lines: Iterable[_Line]) -> str:
     return "\n".join(indent + " ".join(tokens) for indent, tokens in lines)
 
 
