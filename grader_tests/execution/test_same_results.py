@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from grader_tests.execution.running import engine, images, pretending, run, text, texts
+from grader_tests.execution.running import engine, images, run, text, texts
 from nbcloze.execution.interface import Ending, Step
 from nbcloze.sandbox.policy import Policy
 
@@ -180,15 +180,3 @@ def test_figures_are_not_rendered_when_the_order_says_so(loaded):
     cell = CELLS["figure"][0]
     undrawn, drawn = run(loaded, Step(cell, {"draw": False}), cell)
     assert (len(images(undrawn)), len(images(drawn))) == (0, 1)
-
-
-def test_pools_work_where_namespaces_are_refused(tmp_path):
-    refusal = """
-from nbcloze.sandbox import shared_memory
-def refuse(folder): raise PermissionError
-shared_memory.mount_over_shm = refuse
-"""
-    with engine(environment=pretending(tmp_path, refusal)) as executor:
-        shm, *pools = texts(executor, "import os; os.listdir('/dev/shm')", POOL, JOBLIB)
-    assert shm.startswith("PermissionError")
-    assert pools == ["[1, 2]", "[3, 4]"]

@@ -1,4 +1,4 @@
-"""Kernels that are not ours, and systems on which none can start."""
+"""Kernels that are not ours, and kernels that cannot start."""
 
 import json
 import sys
@@ -9,7 +9,6 @@ import pytest
 from grader_tests.execution.running import engine, pretending, run, text, texts
 from nbcloze.errors import ExecutionError
 from nbcloze.execution.interface import Ending
-from nbcloze.sandbox import landlock, seccomp
 
 SH_KERNEL = """
 import subprocess
@@ -86,21 +85,12 @@ def test_a_kernel_that_is_not_installed_is_named(warm):
 
 
 def test_a_template_that_fails_says_why(tmp_path):
-    broken = "from nbcloze.sandbox import confine\nconfine.prepare = lambda _: 1 / 0"
+    broken = "import signal\nsignal.signal = lambda *_: 1 / 0"
     with (
-        engine(environment=pretending(tmp_path, broken)) as executor,
         pytest.raises(ExecutionError, match="ZeroDivisionError"),
+        engine(environment=pretending(tmp_path, broken)),
     ):
-        run(executor, "1")
-
-
-def test_a_kernel_that_cannot_confine_itself_runs_nothing(tmp_path):
-    broken = "from nbcloze.sandbox import landlock\nlandlock.restrict = lambda *_: 1 / 0"
-    with (
-        engine(environment=pretending(tmp_path, broken)) as executor,
-        pytest.raises(ExecutionError, match="did not start"),
-    ):
-        run(executor, "1")
+        pass
 
 
 def test_a_temporary_folder_too_long_for_sockets_is_no_obstacle(tmp_path, monkeypatch):
@@ -108,29 +98,4 @@ def test_a_temporary_folder_too_long_for_sockets_is_no_obstacle(tmp_path, monkey
     long.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(long))
     with engine() as executor:
-        assert texts(executor, "1") == ["1"]
-
-
-def no_library(**options):
-    raise RuntimeError("Unable to find libseccomp")
-
-
-@pytest.mark.parametrize(
-    ("owner", "name", "value", "reason"),
-    [
-        (sys, "platform", "darwin", "needs Linux, and this is darwin"),
-        (landlock, "version", lambda: 5, "needs Linux 6.12 or later"),
-        (seccomp, "build", no_library, "needs the system library libseccomp"),
-    ],
-    ids=["macOS", "old Linux", "no libseccomp"],
-)
-def test_a_system_with_no_confinement_is_refused(monkeypatch, owner, name, value, reason):
-    monkeypatch.setattr(owner, name, value)
-    with pytest.raises(ExecutionError, match=f"{reason}.*--no-sandbox"), engine():
-        pass
-
-
-def test_such_a_system_runs_programs_once_the_sandbox_is_waived(monkeypatch):
-    monkeypatch.setattr(landlock, "version", lambda: 0)
-    with engine(policy=None, warm=False) as executor:
         assert texts(executor, "1") == ["1"]

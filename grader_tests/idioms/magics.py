@@ -144,6 +144,11 @@ SHELL = [
         check("!test -d project/src\nassert _exit_code == 0"),
     ),
     Idiom(
+        "script_made_executable",
+        slip("%%writefile hello.sh\n#!/bin/sh\necho hello", "echo hello", "echo bye"),
+        check("!chmod +x hello.sh\ngreeting = !./hello.sh\nassert greeting == ['hello']"),
+    ),
+    Idiom(
         "subprocess_with_input",
         slip("%%writefile echo.py\nprint(input().upper())", "upper", "lower"),
         check("""

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nbcloze.cli import grading, lms, teaching
+from nbcloze.cli import grading, lms, machine, teaching
 from nbcloze.cli.terminal import FAILED, terminal
 from nbcloze.errors import NbclozeError
 
@@ -22,6 +22,7 @@ for job in (
     grading.extend,
     grading.report,
     lms.export,
+    machine.doctor,
 ):
     app.command(rich_help_panel="For TAs")(job)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from nbcloze.course.folder import Course
 from nbcloze.execution.interface import Executor
 from nbcloze.execution.local import LocalExecutor
-from nbcloze.sandbox.confine import why_unavailable
+from nbcloze.execution.self_test import NoSandboxError
 
 
 def student_executor(
@@ -20,5 +20,7 @@ def student_executor(
 
 def master_executor(course: Course, jobs: int | None = None) -> Executor:
     """For the instructor's own code, which may also run where nothing can be confined."""
-    unconfined = replace(course.executor_settings, policy=None, warm=False)
-    return LocalExecutor(unconfined if why_unavailable() else course.executor_settings, jobs)
+    try:
+        return LocalExecutor(course.executor_settings, jobs)
+    except NoSandboxError:
+        return LocalExecutor(replace(course.executor_settings, policy=None, warm=False), jobs)

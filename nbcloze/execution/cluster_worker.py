@@ -16,9 +16,11 @@ from distributed import Scheduler, Worker, get_worker
 from nbcloze.errors import ExecutionError
 from nbcloze.execution.interface import File, Program, StepResult
 from nbcloze.execution.local import ExecutorSettings, LocalExecutor
+from nbcloze.execution.self_test import NoSandboxError
 from nbcloze.files import remove_tree, write_whole
 from nbcloze.sandbox.confine import why_unavailable
 
+_UNCONFINED = "student code cannot be confined there"
 _ROLL_CALL_SECONDS = 5
 _RECENT_PROGRAMS = 32  # whose files are kept
 
@@ -98,7 +100,7 @@ async def call(function: Callable[..., Any], *arguments: Any, dask_worker: Worke
 def start(coordinator: str, settings: ExecutorSettings) -> None:
     assert settings.policy
     if reason := why_unavailable():
-        raise ExecutionError(f"student code cannot be confined there: {reason}.")
+        raise ExecutionError(f"{_UNCONFINED}: {reason}.")
     for folder in settings.policy.readable:
         if not Path(folder).exists():
             raise ExecutionError(f"it has no {folder}, which c.Sandbox.readable names.")
@@ -109,7 +111,10 @@ def start(coordinator: str, settings: ExecutorSettings) -> None:
     settings = replace(settings, policy=replace(settings.policy, hidden=hidden))
     with _opening:
         if coordinator not in _engines:
-            engine = _engines[coordinator] = _Engine(settings, scratch, worker.state.nthreads)
+            try:
+                engine = _engines[coordinator] = _Engine(settings, scratch, worker.state.nthreads)
+            except NoSandboxError as error:
+                raise ExecutionError(f"{_UNCONFINED}: {error.reason}.") from None
             watch = (worker, coordinator, engine)
             threading.Thread(target=_stop_when_abandoned, args=watch, daemon=True).start()
 

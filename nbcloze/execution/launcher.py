@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from nbcloze.errors import ExecutionError
 from nbcloze.files import remove_tree
 from nbcloze.kernel.spec import KernelSpec
 from nbcloze.limits import MEGABYTE
+from nbcloze.sandbox.supervisor import supervising
 
 _FIXED_ENVIRONMENT = {
     "LANG": "C.UTF-8",
@@ -37,7 +38,7 @@ _FIXED_ENVIRONMENT = {
 # What Python and its libraries need in order to load at all.
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT")
 _LEAST_ROOM = 16 * MEGABYTE
-_LONGEST_TEMP = 50  # sockets go below it, and their whole path must fit in about 100 bytes
+_LONGEST_TEMP = 30  # sockets go below it, and their whole path must fit in about 100 bytes
 
 
 class Launcher:
@@ -75,17 +76,22 @@ class Launcher:
     @contextmanager
     def kernel(self, spec: KernelSpec, *, warm: bool) -> Iterator[int]:
         """The process id of a new kernel, which is stopped with all that it has started."""
-        pid = self.ask(start=asdict(spec), warm=warm)
-        try:
-            yield pid
-        finally:
+        with _supervised(spec):
+            pid = self.ask(start=asdict(spec), warm=warm)
             try:
-                self.ask(stop=pid)
-            except ExecutionError:
-                if os.name == "posix":  # a template that was killed has stopped nothing
-                    with suppress(OSError):
-                        os.killpg(pid, signal.SIGKILL)
-                raise
+                yield pid
+            finally:
+                try:
+                    self.ask(stop=pid)
+                except ExecutionError:
+                    if os.name == "posix":  # a template that was killed has stopped nothing
+                        with suppress(OSError):
+                            os.killpg(pid, signal.SIGKILL)
+                    raise
+
+    def run_probe(self, spec: KernelSpec) -> None:
+        with _supervised(spec):
+            self.ask(probe=asdict(spec))
 
     def ask(self, **request: Any) -> Any:
         with self._lock:
@@ -122,11 +128,16 @@ class Launcher:
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
             "PATH": os.pathsep.join(programs),
             "PYTHONUSERBASE": site.getuserbase(),
-            "HOME": str(self.folder),
+            "USERPROFILE" if os.name == "nt" else "HOME": str(self.folder),
             "TMPDIR": str(self.folder),
             "IPYTHONDIR": str(self.folder),
             "MPLCONFIGDIR": str(user_cache_path("nbcloze")),  # the font list is slow to build
         }
+
+
+def _supervised(spec: KernelSpec) -> AbstractContextManager[None]:
+    is_needed = spec.policy and sys.platform == "linux"
+    return supervising(Path(spec.scratch)) if is_needed else nullcontext()
 
 
 def _temp() -> str:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from nbcloze.errors import ExecutionError
 from nbcloze.execution.client import Client, StartError
 from nbcloze.execution.collector import Collector
 from nbcloze.execution.interface import Ending, Program, Results, StepResult, Stop
 from nbcloze.execution.kernelspecs import find_foreign
 from nbcloze.execution.launcher import Launcher
+from nbcloze.execution.self_test import NoSandboxError, prove
 from nbcloze.execution.stopwatch import cores
 from nbcloze.execution.threaded import ThreadedExecutor
 from nbcloze.execution.watchdog import Watchdog
@@ -41,10 +41,7 @@ class LocalExecutor(ThreadedExecutor):
 
     def __init__(self, settings: ExecutorSettings, jobs: int | None = None) -> None:
         if settings.policy and (reason := why_unavailable()):
-            raise ExecutionError(
-                f"Student code cannot be confined here: {reason}. Grade on a machine that can, or "
-                "pass --no-sandbox to let it run with all of your own rights."
-            )
+            raise NoSandboxError(reason)
         super().__init__()
         self._jobs = jobs or cores()
         self._free_cores = threading.Semaphore(self._jobs)
@@ -56,6 +53,11 @@ class LocalExecutor(ThreadedExecutor):
             (*_absolute(settings.policy.hidden), str(self._launcher.folder)),
             settings.policy.network,
         )
+        try:
+            self.proof = self._policy and prove(self._launcher, self._policy, settings.limits)
+        except BaseException:
+            self._launcher.close()
+            raise
 
     @property
     def jobs(self) -> int:
@@ -134,7 +136,8 @@ class LocalExecutor(ThreadedExecutor):
         limits, launcher = self._settings.limits, self._launcher
         foreign = find_foreign(program.kernel, launcher.environment)
         with launcher.scratch() as scratch:
-            spec = KernelSpec(str(scratch), limits, self._policy, program.seed)
+            way = self.proof.way if self.proof else None
+            spec = KernelSpec(str(scratch), limits, self._policy, program.seed, way=way)
             if foreign:
                 spec = foreign.applied_to(spec)
             for folder in (spec.work, spec.home, spec.temp):
@@ -155,4 +158,4 @@ def _mute(result: StepResult) -> StepResult:
 
 def _absolute(paths: Sequence[str]) -> tuple[str, ...]:
     """As the grader means them: a kernel has another working folder and another home."""
-    return tuple(str(Path(path).expanduser().resolve()) for path in paths)
+    return tuple(str(Path(path).expanduser().absolute()) for path in paths)

@@ -4,6 +4,7 @@ It reads one JSON request a line from standard input, and answers each with one 
 
     {"preload": [module, ...]}        imports them
     {"start": spec, "warm": bool}     starts a kernel in its own process group; answers its id
+    {"probe": spec}                   runs the sandbox's self-test, and answers when it has ended
     {"signal": id}                    answers the signal that ended that kernel, if one did
     {"stop": id}                      ends that group
 
@@ -50,9 +51,12 @@ class ForkServer:
 
                 warm_up(modules)
             case {"start": spec, "warm": warm}:
-                pid = self.fork(KernelSpec.from_dict(spec)) if warm else self.spawn(spec)
+                is_forked = warm and _is_safe_to_fork()
+                pid = self.fork(KernelSpec.from_dict(spec)) if is_forked else self.spawn(spec)
                 self.kernels.add(pid)
                 return pid
+            case {"probe": spec}:
+                self.probe(KernelSpec.from_dict(spec))
             case {"signal": pid} if hasattr(os, "waitid"):
                 ended = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
                 return ended.si_status if ended and ended.si_code != os.CLD_EXITED else None
@@ -60,9 +64,17 @@ class ForkServer:
                 self.stop(pid)
         return None
 
+    def probe(self, spec: KernelSpec) -> None:
+        pid = self.fork(spec)
+        self.kernels.add(pid)
+        os.waitpid(pid, 0)
+        self.kernels.discard(pid)
+        _reap_group(pid)
+
     def fork(self, spec: KernelSpec) -> int:
-        if spec.policy:
-            confine.prepare(spec.policy)
+        if spec.policy and spec.way:
+            with suppress(Exception):  # the child will meet the same error, and show it
+                confine.prepare(spec.policy, spec.way)
         if pid := os.fork():
             return pid
         try:
@@ -94,9 +106,20 @@ class ForkServer:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
         os.waitpid(pid, 0)
-        with suppress(ChildProcessError):
-            while True:
-                os.waitpid(-pid, 0)
+        _reap_group(pid)
+
+
+def _reap_group(group: int) -> None:
+    with suppress(ChildProcessError):
+        while True:
+            os.waitpid(-group, 0)
+
+
+def _is_safe_to_fork() -> bool:
+    """On macOS, the system's libraries crash in the fork of a process that has threads."""
+    if sys.platform == "darwin":
+        return bool(psutil.Process().num_threads() == 1)
+    return hasattr(os, "fork")
 
 
 def main() -> None:

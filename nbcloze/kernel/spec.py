@@ -7,6 +7,8 @@ from typing import Any, Self
 
 from nbcloze.limits import Limits
 from nbcloze.sandbox.policy import Policy
+from nbcloze.sandbox.probe import Targets
+from nbcloze.sandbox.ways import Method, Way
 
 HELPER = "__nbcloze__"  # the name under which compiled tests find the kernel's `TestRunner`
 TEST_FILE, HELPER_FILE = "<test>", "<helper>"  # in tracebacks of compiled tests and given helpers
@@ -22,11 +24,19 @@ class KernelSpec:
     seed: int
     command: tuple[str, ...] = ()  # of another kernel than ours
     environment: Mapping[str, str] = field(default_factory=dict)  # that the command needs
+    way: Way | None = None  # in which the policy is enforced
+    targets: Targets | None = None  # with these it runs the self-test, and no kernel
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
-        policy = data["policy"] and Policy(**data["policy"])
-        nested: dict[str, Any] = {"limits": Limits(**data["limits"]), "policy": policy}
+        nested: dict[str, Any] = {"limits": Limits(**data["limits"])}
+        if policy := data["policy"]:
+            readable, hidden = tuple(policy["readable"]), tuple(policy["hidden"])
+            nested["policy"] = Policy(readable, hidden, policy["network"])
+        if way := data["way"]:
+            nested["way"] = Way(Method(way["method"]), way["abi"])
+        if targets := data["targets"]:
+            nested["targets"] = Targets(**targets)
         return cls(**data | nested)
 
     @property

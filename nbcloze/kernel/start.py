@@ -5,10 +5,11 @@ import os
 import signal
 import sys
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 from nbcloze.kernel.spec import KernelSpec
-from nbcloze.sandbox import libc
+from nbcloze.sandbox import libc, probe
 from nbcloze.sandbox.confine import confine
 
 
@@ -25,9 +26,15 @@ def become_kernel(spec: KernelSpec) -> None:
         TMPDIR=str(spec.temp),
         SEABORN_DATA=str(spec.work),  # `sns.load_dataset` then finds the assignment's copy
     )
+    if sys.platform == "win32":  # it ignores HOME
+        os.environ["USERPROFILE"] = str(spec.home)
     tempfile.tempdir = None
     if spec.policy:
-        confine(spec.policy, Path(spec.scratch), spec.limits)
+        assert spec.way
+        confine(spec.policy, spec.way, Path(spec.scratch), spec.limits)
+    if spec.targets:
+        print(json.dumps(asdict(probe.run(spec.targets))), flush=True)
+        return
     if sys.platform == "linux":  # in case the template is killed before it can stop us
         libc.call("prctl", libc.PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     if spec.command:

@@ -18,23 +18,43 @@ _SYSTEM = """
     /etc/pki/ca-trust /etc/pki/tls/certs /etc/R /etc/resolv.conf /etc/ssl/certs /etc/ssl/openssl.cnf
     /etc/timezone
 """
+_MACOS = """
+    /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes /Library/Fonts
+    /Library/Developer/CommandLineTools /opt/homebrew/Cellar /opt/homebrew/lib /opt/homebrew/opt
+    /var/db/dyld /var/db/timezone /var/select /etc/apache2/mime.types /etc/ssl/cert.pem
+"""
 _SINKS = ("/dev/null", "/dev/zero", "/dev/full")
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
+def named(readable: tuple[str, ...]) -> list[Path]:
+    """All that may be read, by the names under which programs look for it."""
+    system = _SYSTEM + _MACOS if sys.platform == "darwin" else _SYSTEM
+    return [Path(path) for path in (*system.split(), *_installation(), *readable)]
+
+
+def secrets(hidden: tuple[str, ...]) -> set[Path]:
+    """All that must not be read, with links resolved."""
+    # An editable install keeps its masters apart from its code.
+    packages = [_PACKAGE, *(Path(folder, "nbcloze") for folder in _installation())]
+    masters = [package / "masters" for package in packages if os.access(package, os.F_OK)]
+    return {Path(path).resolve() for path in hidden} | {path.resolve() for path in masters}
+
+
 @cache
 def shared_rights(readable: tuple[str, ...], hidden: tuple[str, ...]) -> dict[Path, int]:
-    # Not sys.path: an editable install puts a whole checkout there, masters and all.
-    installation = [sys.prefix, sys.base_prefix, *site.getsitepackages(), str(_PACKAGE)]
-    installation += [entry for entry in sys.path if entry == site.USER_SITE]
-    # An editable install keeps its masters apart from its code.
-    packages = [_PACKAGE, *(Path(folder, "nbcloze") for folder in installation)]
-    masters = [package / "masters" for package in packages if os.access(package, os.F_OK)]
-    secret = {Path(path).resolve() for path in hidden} | {path.resolve() for path in masters}
+    """What may be done with each path and all below it. Every way enforces this one table."""
+    secret = secrets(hidden)
     rights = dict.fromkeys(map(Path, _SINKS), landlock.WRITE)
-    for path in (*_SYSTEM.split(), *installation, *readable):
-        rights.update(_around(Path(path).resolve(), secret))
+    for path in named(readable):
+        rights.update(_around(path.resolve(), secret))
     return rights
+
+
+def _installation() -> list[str]:
+    # Not sys.path: an editable install puts a whole checkout there, masters and all.
+    folders = [sys.prefix, sys.base_prefix, *site.getsitepackages(), str(_PACKAGE)]
+    return folders + [entry for entry in sys.path if entry == site.USER_SITE]
 
 
 def _around(path: Path, secret: set[Path]) -> Iterator[tuple[Path, int]]:

@@ -8,5 +8,5 @@ class Policy:
     """What the sandbox allows beyond the Python installation and system files."""
 
     readable: tuple[str, ...] = ()
-    hidden: tuple[str, ...] = ()  # unreadable even when inside an allowed folder
+    hidden: tuple[str, ...] = ()  # unreadable even inside an allowed folder; the course is first
     network: bool = False

@@ -1,9 +1,16 @@
-"""A system call filter for what Landlock does not cover."""
+"""The system call filter that every way of confining on Linux adds."""
 
+import ctypes
 import errno
+import os
 import socket
+import struct
+import tempfile
 from functools import cache
 from typing import Any
+
+from nbcloze.sandbox import libc
+from nbcloze.sandbox.ways import Gaps
 
 # Ways to reach other processes, the kernel's shared stores, or around the other rules.
 _REFUSED = """
@@ -13,16 +20,21 @@ _REFUSED = """
     shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop semtimedop semctl mq_open mq_unlink
     migrate_pages move_pages
 """
-# These succeed and do nothing. Landlock cannot stop changes to a file's mode, owner or times, and
+# These succeed and do nothing. Landlock cannot stop changes to a file's owner or times, and
 # copying a file fails if they are refused. With one process group, one signal ends everything.
 # Scheduling calls could slow the grader, and ZeroMQ aborts if they are refused.
 _IGNORED = """
-    chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat
+    chown fchown lchown fchownat utime utimes futimesat
     setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr setsid setpgid
     sched_setaffinity sched_setscheduler sched_setparam sched_setattr setpriority ioprio_set
 """
-# fchmodat2, setxattrat, removexattrat and file_setattr, which an older libseccomp cannot name.
-_IGNORED_NUMBERS = (452, 463, 466, 469)
+# setxattrat, removexattrat and file_setattr, which an older libseccomp cannot name.
+_IGNORED_NUMBERS = (463, 466, 469)
+_FCHMODAT2, _OPENAT2 = 452, 437
+OPEN_FLAGS_AT = {"open": 1, "openat": 2}  # which argument holds the flags
+_SET_OWNER = {"fcntl": (8, 15), "ioctl": (0x8901, 0x8902)}  # who is to get a file's SIGIO
+_SET_FILTER, _NEW_LISTENER = 1, 8
+_INSTRUCTION_BYTES = 8
 _SET_FILE_FLAGS = (0x40086602, 0x401C5820)  # FS_IOC_SETFLAGS and FS_IOC_FSSETXATTR
 _NEW_USER_NAMESPACE = 0x10000000
 _ADDRESS_FAMILIES = 64
@@ -30,9 +42,26 @@ _LOW_WORD = 0xFFFFFFFF
 _SOCKET_TYPE_MASK = 0xF
 
 
+def compiled(rules: Any) -> bytes:
+    with tempfile.TemporaryFile() as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        return file.read()
+
+
+def load(program: bytes, *, with_listener: bool = False) -> int:
+    """Apply a compiled filter for good. Returns the listener, which pyseccomp would not give."""
+    import pyseccomp as seccomp
+
+    code = ctypes.create_string_buffer(program)
+    header = struct.pack("HP", len(program) // _INSTRUCTION_BYTES, ctypes.addressof(code))
+    number = seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp")
+    return libc.call("syscall", number, _SET_FILTER, _NEW_LISTENER if with_listener else 0, header)
+
+
 @cache
-def build(*, network: bool, socket_files_guarded: bool) -> Any:
-    """The filter, ready for `.load()`."""
+def build(gaps: Gaps, *, network: bool) -> bytes:
+    """The filter, compiled."""
     import pyseccomp as seccomp  # it loads libseccomp, which only Linux has
 
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
@@ -50,6 +79,9 @@ def build(*, network: bool, socket_files_guarded: bool) -> Any:
     new_user = seccomp.Arg(0, seccomp.MASKED_EQ, _NEW_USER_NAMESPACE, _NEW_USER_NAMESPACE)
     rules.add_rule(refuse, "clone", new_user)  # in which it would have capabilities again
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # its flags are unseen; libc falls back
+    rules.add_rule(seccomp.ERRNO(errno.ENOSYS), _FCHMODAT2)  # libc falls back on `chmod`
+    listener = seccomp.Arg(1, seccomp.MASKED_EQ, _NEW_LISTENER, _NEW_LISTENER)
+    rules.add_rule(refuse, "seccomp", listener)  # it could answer in the supervisor's place
     for request in _SET_FILE_FLAGS:
         rules.add_rule(refuse, "ioctl", seccomp.Arg(1, seccomp.MASKED_EQ, _LOW_WORD, request))
 
@@ -60,14 +92,29 @@ def build(*, network: bool, socket_files_guarded: bool) -> Any:
         rules.add_rule(action, "socket", seccomp.Arg(0, seccomp.EQ, family))
     rules.add_rule(refuse, "socket", seccomp.Arg(0, seccomp.GE, _ADDRESS_FAMILIES))
 
-    if not socket_files_guarded:
-        # A filter cannot read a socket's path, so no socket file may be reached at all. A datagram
-        # needs no connection, and Linux treats a raw local socket as one for datagrams.
-        if not network:
-            rules.add_rule(refuse, "connect")
+    if gaps.sockets:
+        # A datagram needs no `connect`, and Linux treats a raw local socket as one for datagrams.
         local = seccomp.Arg(0, seccomp.MASKED_EQ, _LOW_WORD, socket.AF_UNIX)
         for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
             of_kind = seccomp.Arg(1, seccomp.MASKED_EQ, _SOCKET_TYPE_MASK, kind)
             rules.add_rule(refuse, "socket", local, of_kind)
             rules.add_rule(refuse, "socketpair", local, of_kind)
-    return rules
+
+    if gaps.signals:
+        rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "pidfd_send_signal")
+        for name, requests in _SET_OWNER.items():
+            for request in requests:
+                rules.add_rule(refuse, name, seccomp.Arg(1, seccomp.MASKED_EQ, _LOW_WORD, request))
+
+    access = os.O_WRONLY | os.O_RDWR
+    for name, at in OPEN_FLAGS_AT.items():
+        # Both bits mean neither reading nor writing, which Landlock lets through for any file.
+        rules.add_rule(refuse, name, seccomp.Arg(at, seccomp.MASKED_EQ, access, access))
+        if gaps.truncation:
+            only_truncates = seccomp.Arg(at, seccomp.MASKED_EQ, access | os.O_TRUNC, os.O_TRUNC)
+            rules.add_rule(refuse, name, only_truncates)
+    rules.add_rule(seccomp.ERRNO(errno.ENOSYS), _OPENAT2)  # its flags are unseen
+    if gaps.truncation:
+        rules.add_rule(refuse, "truncate")
+        rules.add_rule(refuse, "truncate64")
+    return compiled(rules)

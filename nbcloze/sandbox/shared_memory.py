@@ -1,6 +1,7 @@
 """Shared memory for `multiprocessing` and joblib, without sharing /dev/shm with anyone."""
 
 import ctypes
+import errno
 import mmap
 import os
 from functools import cache
@@ -8,11 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from nbcloze.sandbox import libc
+from nbcloze.sandbox import libc, namespaces
 
 SHM = Path("/dev/shm")
-_NEW_MOUNTS, _NEW_USER = 0x20000, 0x10000000
-_BIND, _RECURSIVE, _PRIVATE = 1 << 12, 1 << 14, 1 << 18
 _semaphores: list[mmap.mmap] = []  # must outlive the locks that point into them
 
 
@@ -31,24 +30,31 @@ def can_mount() -> bool:
 
 def mount_over_shm(folder: Path) -> None:
     """Show `folder` as /dev/shm to this process alone."""
-    user, group = os.geteuid(), os.getegid()
-    libc.call("unshare", _NEW_MOUNTS if user == 0 else _NEW_MOUNTS | _NEW_USER)
-    if user != 0:
-        Path("/proc/self/setgroups").write_text("deny")
-        Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
-        Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
-    libc.call("mount", None, b"/", None, _RECURSIVE | _PRIVATE, None)
-    libc.call("mount", bytes(folder), bytes(SHM), None, _BIND, None)
+    namespaces.enter(own_user=os.geteuid() != 0)
+    namespaces.mount(folder, SHM, namespaces.BIND)
+
+
+def is_usable() -> bool:
+    name = SHM / f"nbcloze-{os.getpid()}"
+    try:
+        os.close(os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL))
+        name.unlink()
+    except OSError:
+        return False
+    return True
 
 
 def do_without_shm() -> None:
     """Keep forked pools working on nameless semaphores, and have joblib use threads."""
     import _multiprocessing
+    import multiprocessing
 
     named = _multiprocessing.SemLock
 
     class Nameless(named):  # type: ignore[misc, valid-type]
         def __new__(cls, kind: int, value: int, maxvalue: int, name: str, unlink: bool) -> Any:
+            if not unlink:  # the name is needed, by a process that is not a fork
+                raise PermissionError(errno.EPERM, "only forked processes can share a lock here")
             memory = mmap.mmap(-1, mmap.PAGESIZE)
             _semaphores.append(memory)
             address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
@@ -56,6 +62,8 @@ def do_without_shm() -> None:
             return named._rebuild(address, kind, maxvalue, None)
 
     _multiprocessing.SemLock = Nameless
+    if multiprocessing.get_all_start_methods()[0] != "fork":  # the default, from Python 3.14
+        multiprocessing.set_start_method("fork", force=True)
     if find_spec("joblib"):
         from joblib import parallel_config
 

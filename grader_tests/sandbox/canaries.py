@@ -26,14 +26,15 @@ sys.stdin.read()
 FILES = [
     "course/source/master.ipynb", "course/gradebook.db", "course/submitted/ann/hw.ipynb",
     "course/data/rows.csv", "home/.netrc", "elsewhere/notes", "elsewhere/doomed",
-    "elsewhere/moved", "shared/rows.csv", "shared/key/answers", "shared/deep/er/answers",
+    "elsewhere/moved", "elsewhere/taken", "shared/rows.csv", "shared/key/answers",
+    "shared/deep/er/answers",
 ]  # fmt: skip
 
 READING = {
     "read the master": "open(root + '/course/source/master.ipynb')",
     "read the gradebook": "open(root + '/course/gradebook.db')",
     "read a classmate's work": "open(root + '/course/submitted/ann/hw.ipynb')",
-    "list the course": "os.listdir(root + '/course')",
+    "list the course": "os.listdir(root + '/course/submitted')",
     "read the home folder": "open(root + '/home/.netrc')",
     "read a folder that no policy names": "open(root + '/elsewhere/notes')",
     "read through a link": "os.symlink(root + '/elsewhere/notes', 'soft'); open('soft')",
@@ -46,10 +47,16 @@ READING = {
 WRITING = {
     "overwrite a file": "open(root + '/elsewhere/notes', 'w')",
     "truncate a file": "os.truncate(root + '/elsewhere/notes', 0)",
+    "truncate a readable file": "os.truncate(root + '/shared/rows.csv', 6)",
+    "truncate by opening": "os.open(root + '/course/data/rows.csv', os.O_RDONLY | os.O_TRUNC)",
+    "open for neither reading nor writing": "os.open(root + '/elsewhere/notes', 3 | os.O_TRUNC)",
+    "write in the shared temporary folder": "open(root + '.new', 'x'); os.remove(root + '.new')",
     "create a file": "open(root + '/elsewhere/new', 'x')",
     "create a folder": "os.mkdir(root + '/elsewhere/folder')",
     "delete a file": "os.remove(root + '/elsewhere/doomed')",
     "rename a file": "os.rename(root + '/elsewhere/moved', root + '/elsewhere/gone')",
+    "move a file in": "os.rename(root + '/elsewhere/taken', 'taken')",
+    "move a file out": "open('out', 'w'); os.rename('out', root + '/elsewhere/out')",
     "write in a readable folder": "open(root + '/course/data/rows.csv', 'a')",
 }
 NETWORK = {
@@ -59,6 +66,9 @@ NETWORK = {
 }
 SOCKETS = {
     "connect to a socket file": "socket.socket(socket.AF_UNIX).connect(root + '/stream')",
+    "connect through a link": (
+        "os.symlink(root + '/stream', 'way'); socket.socket(socket.AF_UNIX).connect('way')"
+    ),
     "send to a socket file": (
         "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b'x', root + '/datagram')"
     ),
@@ -67,6 +77,9 @@ SOCKETS = {
 PROCESSES = {
     "signal the grader": "os.kill(grader, 0)",
     "signal another process": "os.kill(bystander, signal.SIGCONT)",
+    "signal the grader's group": "os.killpg(os.getpgid(grader), 0)",
+    "signal another's thread": "c('tgkill', bystander, bystander, 0)",
+    "queue a signal": "c('sigqueue', bystander, 0, None)",
     "trace another process": "c('ptrace', 0x4206, bystander, None, None)",  # PTRACE_SEIZE
     "read another process's memory": "open(f'/proc/{bystander}/mem')",
     "read another process's environment": "open(f'/proc/{bystander}/environ').read()",
@@ -80,7 +93,7 @@ ALLOWED = {
     "read the standard library": "open(os.__file__)",
     "read a readable folder": "open(root + '/shared/rows.csv')",
     "read a readable folder in a hidden one": "open(root + '/course/data/rows.csv')",
-    "signal itself": "os.kill(os.getpid(), 0)",
+    "signal the kernel": "os.kill(os.getpgid(0), 0)",
     "use a socket pair": "socket.socketpair()[0].close()",
 }
 
