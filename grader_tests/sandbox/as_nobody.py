@@ -9,11 +9,14 @@ import stat
 import sys
 from pathlib import Path
 
-from nbcloze.sandbox import libc
+from nbcloze.sandbox import libc, namespaces
 
 NOBODY = 65534
 NO_NAMESPACES = 77  # an exit status
-NEW_MOUNTS, BIND, RECURSIVE, PRIVATE = 0x20000, 1 << 12, 1 << 14, 1 << 18
+
+
+def needed_folders():
+    return {Path(path).resolve() for path in (sys.base_prefix, sys.prefix, ".")}
 
 
 def closed_above(folder):
@@ -21,26 +24,26 @@ def closed_above(folder):
     return next(closed, None)
 
 
-def open_the_way_to(folders):
-    closed = {folder: above for folder in folders if (above := closed_above(folder))}
-    if not closed:
-        return
-    try:
-        libc.call("unshare", NEW_MOUNTS)
-    except PermissionError:
-        sys.exit(NO_NAMESPACES)
-    libc.call("mount", None, b"/", None, RECURSIVE | PRIVATE, None)
-    handles = {folder: os.open(folder, os.O_PATH) for folder in sorted(closed)}
-    for above in set(closed.values()):
-        libc.call("mount", b"tmpfs", bytes(above), b"tmpfs", 0, b"mode=755")
+def replace_folders(folders, keeping):
+    """Cover `folders`, and any closed one above `keeping`, with open ones that hold only that."""
+    covered = {*folders, *filter(None, map(closed_above, keeping))}
+    inside = [folder for folder in sorted(keeping) if covered & set(folder.parents)]
+    handles = {folder: os.open(folder, os.O_PATH) for folder in inside}
+    os.umask(0o022)
+    for folder in covered:
+        libc.call("mount", b"tmpfs", bytes(folder), b"tmpfs", 0, b"mode=755")
     for folder, handle in handles.items():
         folder.mkdir(parents=True, exist_ok=True)
-        libc.call("mount", b"/proc/self/fd/%d" % handle, bytes(folder), None, BIND, None)
+        namespaces.mount(Path(f"/proc/self/fd/{handle}"), folder, namespaces.BIND)
 
 
 if __name__ == "__main__":
-    os.umask(0o022)
-    open_the_way_to({Path(path).resolve() for path in (sys.base_prefix, sys.prefix, ".")})
+    if any(map(closed_above, needed_folders())):
+        try:
+            namespaces.enter(own_user=False)
+        except PermissionError:
+            sys.exit(NO_NAMESPACES)
+    replace_folders([], keeping=needed_folders())
     os.setgroups([])
     os.setgid(NOBODY)
     os.setuid(NOBODY)

@@ -13,7 +13,7 @@ from nbcloze.execution.collector import Collector
 from nbcloze.execution.interface import Ending, Program, Results, StepResult, Stop
 from nbcloze.execution.kernelspecs import find_foreign
 from nbcloze.execution.launcher import Launcher
-from nbcloze.execution.self_test import NoSandboxError, prove
+from nbcloze.execution.self_test import NoSandboxError, Proof, prove
 from nbcloze.execution.stopwatch import cores
 from nbcloze.execution.threaded import ThreadedExecutor
 from nbcloze.execution.watchdog import Watchdog
@@ -53,8 +53,10 @@ class LocalExecutor(ThreadedExecutor):
             (*_absolute(settings.policy.hidden), str(self._launcher.folder)),
             settings.policy.network,
         )
+        self.proof: Proof | None = None
         try:
-            self.proof = self._policy and prove(self._launcher, self._policy, settings.limits)
+            if self._policy:
+                self.proof = prove(self._launcher, self._policy, settings.limits)
         except BaseException:
             self._launcher.close()
             raise
