@@ -67,5 +67,5 @@ def test_what_an_imitated_system_with_no_supervisor_cannot_allow_is_held():
         *refused, script, joblib = run(executor, *cells)
         assert len(executor.proof.lacks) == 4
     assert [text(result).partition(":")[0] for result in refused] == ["PermissionError"] * 3
-    assert script.answer["lacks_a_program"]
+    assert script.reply.lacks_a_program
     assert text(joblib) == "[3, 4]"
