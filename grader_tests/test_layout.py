@@ -3,10 +3,15 @@
 import ast
 import pkgutil
 import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import grimp
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import nbcloze
 from nbcloze import results
@@ -33,6 +38,18 @@ def test_every_name_of_ours_in_a_string_exists():
     assert len(names) > 5
     for name in names:
         pkgutil.resolve_name(name)
+
+
+def test_every_library_that_is_imported_is_declared():
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    listed = [*project["dependencies"], *extras["course"], *extras["cluster"]]
+    declared = {canonicalize_name(Requirement(each).name) for each in listed}
+    graph = grimp.build_graph("nbcloze", include_external_packages=True, cache_dir=None)
+    imported = {name.partition(".")[0] for name in graph.modules} - sys.stdlib_module_names
+    owners = packages_distributions()
+    used = {canonicalize_name(owners[name][0]) for name in imported - {"nbcloze"}}
+    assert used - declared == set()
 
 
 def test_all_code_that_runs_on_a_worker_is_in_its_digest():

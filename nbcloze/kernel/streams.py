@@ -12,6 +12,8 @@ from typing import Any
 
 from ipykernel.iostream import OutStream
 
+from nbcloze.files import encodable
+
 _CUT = "\n[The rest of this cell's output was cut.]\n"
 _LOW_LEVEL_BYTES = 1 << 20
 
@@ -51,7 +53,7 @@ class CappedStream(OutStream):
         elif self.room >= 0:
             kept, self.room = string[: self.room], self.room - len(string)
             text = kept if self.room >= 0 else kept + _CUT
-            super().write(text.encode(errors="replace").decode())  # no lone surrogates
+            super().write(encodable(text))
         return len(string)
 
     def flush(self) -> None:

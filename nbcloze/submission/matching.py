@@ -260,9 +260,6 @@ class _Matcher(Pairing):
         }
         own = self.result.added - self.result.echoes
         strange = len(given) - len(known) + sum(bool(self.text(at)) for at in own)
-        owned = [(self.result.owner[s], s) for s in self.code_slots if s in self.result.owner]
-        fitting = (self.fit(at, slot) >= _CONVINCING for at, slot in owned)
-        answers_fit = 2 * sum(fitting) >= max(len(self.code_slots), 1)
 
         # A course's assignments share their boilerplate, but not their questions.
         questions = self.telling_cells()
@@ -272,8 +269,14 @@ class _Matcher(Pairing):
         no_question = asked == 0 and len(questions) >= _MANY and strange >= _MANY
         is_unknown = bool(questions) and not known and not any(c.grade_id for c in self.cells)
         is_strange = other_questions or is_unknown or strange > len(known)
-        if no_question or (is_strange and not answers_fit):
+        if no_question or (is_strange and not self.answers_fit()):
             self.result.doubts[:] = [FOREIGN]
+
+    def answers_fit(self) -> bool:
+        """Whether at least half of the code answers look like this assignment's."""
+        owned = [(self.result.owner[s], s) for s in self.code_slots if s in self.result.owner]
+        fitting = sum(self.fit(at, slot) >= _CONVINCING for at, slot in owned)
+        return 2 * fitting >= max(len(self.code_slots), 1)
 
     def drop_old_prose(self) -> None:
         """It is not the student's. Old code stays, since their answers may rest on it."""
