@@ -11,7 +11,8 @@ import pytest
 from grader_tests.waiting import Gate, eventually, gate_settings
 from nbcloze import files
 from nbcloze.cli.app import main
-from nbcloze.commands import feedback, grade
+from nbcloze.commands import grade
+from nbcloze.course import feedback
 from nbcloze.course.status import State
 from nbcloze.execution.client import Client, StartError
 

@@ -86,4 +86,4 @@ def test_older_names_of_settings_are_read_as_nbgrader_reads_them(small):
     course = assignment.course
     assert course.directory.db_url == f"sqlite:///{small.root}/marks.db"
     assert (course.name, course.config.Exchange.timezone) == ("old101", "Asia/Tokyo")
-    assert assignment.autograde.exclude_overwriting == {"hw": ["helper.py"]}
+    assert assignment.editable == ["helper.py"]

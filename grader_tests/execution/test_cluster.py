@@ -80,7 +80,7 @@ def test_results_equal_local_ones_though_a_worker_is_killed(cluster, tmp_path):
     ]
     gate.open()
     with closing(LocalExecutor(settings)) as local, ThreadPoolExecutor(3) as pool:
-        expected = list(pool.map(local.run, programs))
+        expected = list(pool.map(local.run_one, programs))
     gate.close()
     with connect(cluster, settings) as executor, ThreadPoolExecutor(3) as pool:
         assert executor.jobs == 2
@@ -120,7 +120,7 @@ def test_a_data_set_travels_once_per_worker_and_nothing_piles_up(cluster, monkey
 
 def test_a_worker_keeps_only_the_files_of_recent_programs(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster_worker, "_RECENT_PROGRAMS", 2)
-    with closing(cluster_worker._Engine(SETTINGS, tmp_path)) as engine:
+    with closing(cluster_worker._Engine(SETTINGS, tmp_path, 1)) as engine:
         engine.store({"data": b"", "first": b""})
         engine.run(program(), {"a": "data", "b": "first"})
         engine.store({"second": b""})
@@ -156,7 +156,7 @@ def test_student_code_reaches_neither_dask_nor_the_workers_folders(cluster):
 def test_close_releases_a_run_and_ends_only_its_own_templates(cluster):
     with connect(cluster) as staying, connect(cluster) as leaving, ThreadPoolExecutor(1) as pool:
         assert len(templates(cluster)) == 4
-        running = pool.submit(leaving.run, program("import time; time.sleep(1000)"))
+        running = pool.submit(leaving.run_one, program("import time; time.sleep(1000)"))
         eventually(lambda: busy_worker(cluster))
         leaving.close()
         with pytest.raises(ExecutionError, match="stopped"):

@@ -155,7 +155,7 @@ def submissions(release):
         "hold-file": needing("kept = open('/content/mine.csv')"),
         "hold-network": needing("import socket\nkept = socket.socket()"),
         "hold-keyboard": needing("kept = input()"),
-        "hold-memory": needing("kept = b'x' * 900 * 2**20\nwhile True: pass"),
+        "hold-memory": needing("kept = b'x' * 900 * 2**20\nwhile kept: kept.count(0)"),
         "hold-time": ran_cleanly(needing("import time\nkept = time.sleep(900)")),
         "hold-difference": ran_cleanly(needing("kept = math.newer")),
         "hold-skipped": needing("from google.colab import userdata\nkept = userdata.get('KEY')"),

@@ -34,8 +34,7 @@ def test_files_are_graded_with_no_course_gradebook_or_settings(tmp_path):
     assert "Permission denied" in str(graded.transcripts)
     assert "== 10" not in str(graded.transcripts)
     assert sorted(tmp_path.rglob("*")) == before
-    stored = json.dumps(msgspec.to_builtins(graded.result))
-    assert (
-        json.dumps(msgspec.to_builtins(msgspec.json.decode(stored, type=SubmissionResult)))
-        == stored
+    stored = msgspec.json.decode(msgspec.json.encode(graded.result), type=SubmissionResult)
+    assert msgspec.json.decode(msgspec.json.encode(stored)) == json.loads(
+        msgspec.json.encode(graded.result)
     )

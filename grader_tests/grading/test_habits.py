@@ -1,5 +1,7 @@
 """Work runs as the student ran it, and one slip costs one question."""
 
+from textwrap import indent
+
 import pytest
 
 from grader_tests.batches import Batch, change, new, put
@@ -57,6 +59,16 @@ SPREAD = {
     "own_function": (
         lambda w: w(var=f"def root(x): return x**0.5\n{SLIP}", sd="sd = root(var)"),
         6,
+    ),
+    "name_that_the_solution_uses": (
+        lambda w: w(var=f"x = len(DATA) ** 0.5\n{SLIP}", se="se = sd / x"),
+        6,
+    ),
+    "read_only_changed_and_added_to": (
+        lambda w: w(
+            se="se = sd / len(DATA) ** 0.5 * top", setup="DATA = [1]\nDATA.sort()\ntop = 1"
+        ),
+        7,
     ),
     "slip_in_place": (lambda w: w(var=f"DATA.pop()\n{SLIP}"), 6),
     "slip_inside_a_part": (lambda w: w(sd="sd = var / 3"), 5),
@@ -142,6 +154,16 @@ AT_HOME = {
         ),
         1,
     ),
+    "uploads_from_a_folder": (
+        reading(
+            "from google.colab import files\nu = files.upload()\nwords = u['words.txt'].decode()"
+        ),
+        1,
+    ),
+    "pattern": (
+        reading("import glob\nwords = open(glob.glob('/content/ml/data/*.txt')[0]).read()"),
+        1,
+    ),
     "help_syntax": (reading(f"from google.colab import drive\nlen?\n%time {READ}"), 1),
     "wrong_file": (reading("words = open('/content/other.txt').read()"), 0),
     "unused_library": (lambda w: put(w(read=f"import not_installed\n{READ}"), "read", "1"), 1),
@@ -203,6 +225,18 @@ def blanks(tmp_path_factory):
 @pytest.mark.parametrize("student", BLANKS)
 def test_an_empty_blank_costs_no_more_than_junk(blanks, student):
     assert_deserved(blanks, BLANKS, student)
+
+
+def test_junk_earns_nothing_by_itself(workspace):
+    lines = "limit = 18  # BLANK: 18\nreturn age >= limit  # BLANK: age >= limit"
+    adult = "def is_adult(age):\n" + indent(block(lines), "    ")
+    tests = (
+        check("t", "assert is_adult(30) and not is_adult(5)", 4),
+        check("u", "assert is_adult(18)"),
+    )
+    workspace.write_master([answer("a", adult), *tests])
+    work = workspace.work(a="def is_adult(age):\n    limit = 21\n    return ___")
+    assert Batch.grade(workspace, {"ada": work}).statuses["ada"].score == 0
 
 
 def test_an_empty_blank_is_named_and_no_junk_is_shown(blanks):

@@ -50,6 +50,8 @@ CASES = {
     "slow_but_finished": (before("import time\nkept = time.sleep(900)", CLEAN), (Cause.TIME, "")),
     # Plain mistakes
     "misspelt_library": (before("import statistcs as kept"), 2),
+    "miscased_library": (before("import Math as kept"), 2),
+    "endless_and_growing": (before("i, kept = 0, []\nwhile i < 3: kept.append(b'x' * 2**20)"), 2),
     "misspelt_file": (before("kept = open('dataa.txt')"), 2),
     "failed_for_them_too": (before("import progress_meter as kept", "ModuleNotFoundError"), 2),
     "misspelt_attribute": (before("import math\nkept = math.newer"), 2),
@@ -66,6 +68,8 @@ CASES = {
         lambda w: put(w(total="total = math.e"), "numbers", new("import math\nimport meter")),
         2,
     ),
+    "library_above_a_mistake": (lambda w: w(total="import meter\ntotal = len(numbers)"), 2),
+    "program_in_scratch": (lambda w: put(w(total="total = 1"), "total", "!nvidia-smi"), 2),
     "library_after_a_mistake": (lambda w: w(total="total = 1\nimport meter\nmeter.show(total)"), 2),
 }
 

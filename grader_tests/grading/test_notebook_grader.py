@@ -153,6 +153,26 @@ def test_only_a_visible_tests_message_is_shown(marking):
     assert "Wanted" not in repr(mark("x = 1"))
 
 
+def test_a_hidden_line_under_a_cell_magic_is_not_shown(marking):
+    mark = marking(
+        "f = lambda n: [n]", "%%capture\n" + hidden("assert sorted(f(31337)) == [31337]")
+    )
+    wrong = mark("f = lambda n: None")
+    assert (wrong.score, "31337" in repr(wrong)) == (0, False)
+
+
+def test_a_helper_that_a_test_times_is_the_masters_own_code(marking):
+    test = "import time\ntime.time()\nassert slow() == slow.__code__.co_filename and x"
+    setup = "import sys\ndef slow():\n    return sys._getframe().f_code.co_filename"
+    assert marking("x = 1", hidden(test), setup).faults == []
+
+
+def test_equality_by_length_is_honest(marking):
+    hand = "class Hand(list):\n    def __eq__(self, other): return {}len(self) == len(other)"
+    mark = marking(hand.format("type(other) is Hand and "), hidden("assert Hand([1]) == Hand([3])"))
+    assert mark(hand.format("")).score == 1
+
+
 def test_a_mistake_in_a_test_names_its_cell_and_line(marking):
     with pytest.raises(MasterError, match="cell 't', line 3: expect needs the value"):
         marking("x = 3", hidden("from nbcloze import expect\nexpect()"))

@@ -164,3 +164,17 @@ def test_a_test_can_say_that_the_order_counts():
     expect(SERIES[::-1], SERIES)
     with pytest.raises(AssertionError):
         expect(SERIES[::-1], SERIES, ordered=True)
+
+
+def test_tied_rows_may_swap_in_a_sorted_frame_that_was_renumbered():
+    frame = pd.DataFrame({"name": [*"abcd"], "points": [5, 9, 5, 1]})
+    ranked = frame.sort_values("points", ascending=False, kind="stable").reset_index(drop=True)
+    swapped = frame.sort_values("points", kind="stable")[::-1].reset_index(drop=True)
+    assert not swapped.equals(ranked)
+    assert accepted(swapped, ranked, order="sorted")
+    assert not accepted(frame, ranked, order="sorted")
+
+
+def test_the_order_of_a_dict_cannot_be_asked_for():
+    with pytest.raises(ValueError, match="for series and frames"):
+        expect({"a": 1}, ordered=True)

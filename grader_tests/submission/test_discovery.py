@@ -9,6 +9,7 @@ import pytest
 
 from grader_tests.batches import Batch, Files, new, zipped
 from grader_tests.courses import Workspace, small_master
+from nbcloze.render.wording import hold_text
 from nbcloze.submission.discovery import discover_notebooks
 
 SCRIPT = "total = sum(numbers)\nsquares = [n * n for n in numbers]"
@@ -88,7 +89,7 @@ def statuses(tmp_path_factory):
 @pytest.mark.parametrize(("student", "reason"), HELD.items())
 def test_lost_points_are_held_if_better_work_may_lie_beside(statuses, student, reason):
     (hold,) = statuses[student].held
-    assert reason in str(hold)
+    assert reason in hold_text(hold)
 
 
 @pytest.mark.parametrize(("student", "score"), SCORES.items())

@@ -18,8 +18,11 @@ _TOLERANCES = {"atol", "rtol", "abs_tol", "rel_tol", "delta", "abs", "rel"}
 
 def knife_edges(checks: Iterable[Check]) -> Iterator[str]:
     for number, check in enumerate(checks, 1):
+        name = repr(check.wanted.label) if check.wanted.label else number
+        is_tiny = isinstance(check.masters, float) and check.masters and check.wanted.accepts(0.0)
+        if is_tiny and check.wanted.within is None and check.wanted.at_most is None:
+            yield f"check {name} cannot tell its value from 0; give it `within`"
         if not _tightened(check.wanted, check.masters).accepts(check.masters):
-            name = repr(check.wanted.label) if check.wanted.label else number
             yield f"the master only just passes check {name}"
 
 

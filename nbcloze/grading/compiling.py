@@ -24,7 +24,9 @@ from nbcloze.master.delimiters import LineError, Region
 from nbcloze.master.model import Master, MasterCell
 
 _UNPINNED = "__nbcloze_helper__"
-_READS_THE_CLOCK = re.compile(r"\b(time|timeit|perf_counter|monotonic|alarm|timeout)\b")
+_READS_THE_CLOCK = re.compile(
+    r"\b(time|perf_counter|monotonic|process_time|timeit|alarm)(_ns)?\(|\btimeit(\.| -o)|timeout="
+)
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,12 @@ class Compiler:
             hardener = Hardener(self._trusted, tree, cell)
             module = expects.visit(copy.deepcopy(tree))
             bound = {node: self._renamer.bound_by(node) for node in module.body}
-            module = self._renamer.visit(hardener.visit(module))
+            # Hardened code is slower, so what a test times is left as it is.
+            is_timed = _READS_THE_CLOCK.search(cell.source)
+            for statement in module.body:
+                if isinstance(statement, ast.Assert) or not is_timed:
+                    hardener.visit(statement)
+            module = self._renamer.visit(module)
             _report_last_value(module.body, source)
             # As in nbgrader, a plain test leaves its variables to whatever reads them below.
             shared = frozenset() if expects.orders else needed_below(self._master, cell)

@@ -1,9 +1,8 @@
 """Wrong answers to put into empty blanks, so that the right blanks beside them can be marked."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import islice
 
 from nbcloze.grading.mutants import mutants
 from nbcloze.master.blanks import BLANK, Gap
@@ -11,44 +10,50 @@ from nbcloze.master.model import Master, MasterCell
 from nbcloze.submission.blank_answers import retyped, typed_answers
 from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook, solved
 
-_MOST_TRIED = 3  # for one blank; some junk stops the cell, and some does not
-_MOST_CONSIDERED = 6
+_MOST_CONSIDERED = 6  # for one blank
+
+
+@dataclass(frozen=True)
+class JunkTrial:
+    """How the master does on a question with junk in one of its blanks."""
+
+    earned: float
+    is_caught: bool  # by a test
+    raised: bool  # anything but a failed assert, which may keep the other blanks from their points
 
 
 class Junk:
-    """Finds wrong answers for empty blanks, which let the rest of their cell run."""
+    """Finds for each empty blank the junk that earns least by itself, and lets the rest run."""
 
     def __init__(
-        self, master: Master, loses_points: Callable[[RebuiltNotebook, MasterCell], bool]
+        self, master: Master, trial: Callable[[RebuiltNotebook, MasterCell], JunkTrial]
     ) -> None:
-        """`loses_points` says whether an answer's tests catch a version of the master."""
-        self._master, self._loses_points = master, loses_points
+        self._master, self._trial = master, trial
         self._for_gap = cache(self._find)
 
-    def fillings(self, cells: Sequence[RebuiltCell]) -> Iterator[list[RebuiltCell]]:
-        """The cells with other junk each time, or nothing if no blank is empty."""
-        empty = {cell.slot: empty_blanks(cell) for cell in cells if cell.slot}
-        junk = {gap: self._for_gap(slot, gap) for slot, gaps in empty.items() for gap in gaps}
-        for turn in range(max(map(len, junk.values()), default=0)):
-            answers = {gap: texts[turn % len(texts)] for gap, texts in junk.items()}
-            yield [
-                replace(cell, source=retyped(cell.slot.cloze, cell.source, answers), saved=None)
-                if cell.slot and cell.slot.cloze and empty[cell.slot]
-                else cell
-                for cell in cells
-            ]
+    def filled(self, cells: Sequence[RebuiltCell]) -> list[RebuiltCell]:
+        return [self._filled(cell) for cell in cells]
 
-    def _find(self, slot: MasterCell, gap: Gap) -> list[str]:
+    def _filled(self, cell: RebuiltCell) -> RebuiltCell:
+        if not (cell.slot and cell.slot.cloze and (gaps := empty_blanks(cell))):
+            return cell
+        answers = {gap: self._for_gap(cell.slot, gap) for gap in gaps}
+        return replace(cell, source=retyped(cell.slot.cloze, cell.source, answers), saved=None)
+
+    def _find(self, slot: MasterCell, gap: Gap) -> str:
         assert slot.cloze
-        cloze, master = slot.cloze, self._master
         known = [each.text for each in gap.known if not each.right]
-        guesses = [*known, *(mutant.text for mutant in mutants(master, slot, gap))]
-        caught = (
-            text
-            for text in guesses[:_MOST_CONSIDERED]
-            if self._loses_points(solved(master, {slot: cloze.fill({gap: text})}), slot)
-        )
-        return [*islice(caught, _MOST_TRIED)] or ["None"]
+        guesses = ["None", *known, *(mutant.text for mutant in mutants(self._master, slot, gap))]
+        caught = {}
+        for text in guesses[:_MOST_CONSIDERED]:
+            trial = self._trial(solved(self._master, {slot: slot.cloze.fill({gap: text})}), slot)
+            if trial.is_caught and not trial.raised and not trial.earned:
+                return text
+            if trial.is_caught:
+                caught[text] = trial
+        if running := [text for text, trial in caught.items() if not trial.raised]:
+            return min(running, key=lambda text: caught[text].earned)
+        return max(caught, key=lambda text: caught[text].earned, default="None")
 
 
 def empty_blanks(cell: RebuiltCell) -> list[Gap]:

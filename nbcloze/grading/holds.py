@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 from rapidfuzz.distance import OSA
 
 from nbcloze.analysis.imports import imported_names
+from nbcloze.analysis.loops import has_endless_loop
 from nbcloze.analysis.names import bound_names, changed_names, read_names
 from nbcloze.analysis.statements import statements
 from nbcloze.execution.interface import Ending, Stop
@@ -16,7 +17,7 @@ from nbcloze.grading.runs import CellRun, Files, Run
 from nbcloze.kernel.protocol import Failure, Lack
 from nbcloze.master.model import Master, MasterCell, Role
 from nbcloze.results import Hold, HoldKind
-from nbcloze.submission.colab import without_colab
+from nbcloze.submission.colab import UPLOADED, without_colab
 from nbcloze.submission.parsing import SavedRun
 from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook
 
@@ -30,6 +31,7 @@ _LACKS = {
     Lack.FILE_SIZE: HoldKind.FILE_SIZE,
     Lack.ROOM: HoldKind.NO_ROOM,
 }
+_NAMES_A_FILE = re.compile(r"!.*[./]")
 _UNNAMED = "(unnamed)"
 _SHORTEST_TYPO = 5  # letters; shorter names are one slip from many others
 
@@ -52,6 +54,7 @@ class Obstacles:
         self._files = {PureWindowsPath(name).name for name in files}
         self._modules = {name for cell in work.cells for name in imported_names(cell.source)}
         self._unrun = _unrun_names(work)
+        self._own_code = [c.source for c in work.cells if c.by_student and c.kind == "code"]
 
     def find(self, run: Run) -> dict[int, Obstacle]:
         """By the cell's place in the run."""
@@ -61,17 +64,21 @@ class Obstacles:
             # An answer that was run after this cell may have been changed since.
             is_stale = bool(saved and saved.count and saved.count < latest)
             ran_cleanly = bool(saved and not saved.error and is_in_step and not is_stale)
-            if obstacle := self._in_cell(run, reports, saved, ran_cleanly=ran_cleanly):
+            if obstacle := self._in_cell(run, cell, reports, ran_cleanly=ran_cleanly):
                 found[at] = obstacle
+            elif self._guesses_an_upload(cell):
+                found[at] = Obstacle(Hold(HoldKind.SKIPPED_CODE, ("files.upload",)))
             elif ran_cleanly and cell.by_student and any(r.reply.errors for r in reports):
                 is_in_step = False  # the saved run is not of this code, so it shows nothing more
             if saved and saved.count and cell.slot and cell.slot.role is Role.ANSWER:
                 latest = max(latest, saved.count)
         return found
 
+    def kinds(self, run: Run) -> set[HoldKind]:
+        return {obstacle.hold.kind for obstacle in self.find(run).values()}
+
     def lacks_a_file(self, run: Run) -> bool:
-        kinds = (HoldKind.FILE, HoldKind.OUTSIDE_FILE)
-        return any(obstacle.hold.kind in kinds for obstacle in self.find(run).values())
+        return not self.kinds(run).isdisjoint((HoldKind.FILE, HoldKind.OUTSIDE_FILE))
 
     def holds(self, run: Run) -> dict[MasterCell, Hold]:
         """For each test that depends on an obstacle, that obstacle's hold."""
@@ -103,11 +110,13 @@ class Obstacles:
         return holds
 
     def _in_cell(
-        self, run: Run, reports: CellRun, saved: SavedRun | None, *, ran_cleanly: bool
+        self, run: Run, cell: RebuiltCell, reports: CellRun, *, ran_cleanly: bool
     ) -> Obstacle | None:
+        saved = cell.saved
         for report in reports:
             witnessed = ran_cleanly and not report.hidden  # the student never ran hidden tests
-            if hold := _stop(report, saved, ran_cleanly=witnessed):
+            is_runaway = report.result.stop is Stop.LIMIT and self._reaches_an_endless_loop(cell)
+            if not is_runaway and (hold := _stop(report, saved, ran_cleanly=witnessed)):
                 return Obstacle(hold)
             for error in report.reply.errors:
                 if saved and not report.hidden and saved.error == error.type:
@@ -142,12 +151,25 @@ class Obstacles:
             return Hold(HoldKind.NEW_ERROR, (error.type[:60],))
         return Hold(HoldKind.NEW_HIDDEN_ERROR)
 
+    def _reaches_an_endless_loop(self, cell: RebuiltCell) -> bool:
+        """Such a loop may fill the memory before its time is up."""
+        read = read_names(cell.slot.source if cell.slot and not cell.by_student else cell.source)
+        reached = (own for own in self._own_code if own == cell.source or bound_names(own) & read)
+        return any(map(has_endless_loop, reached))
+
+    def _guesses_an_upload(self, cell: RebuiltCell) -> bool:
+        """Whether its upload could be any of several files, since the student's code names none."""
+        data = [name for name in self._files if not name.endswith((".md", ".py", ".ipynb"))]
+        is_unclear = len(data) > 1 and not any(name in self._text for name in data)
+        return is_unclear and cell.kind == "code" and UPLOADED in without_colab(cell.source)
+
     def _is_misspelt(self, module: str) -> bool:
         known = {
             *sys.stdlib_module_names,
             *re.findall(r"(?:import|from) (\w+)", self._masters_code),
         }
-        return len(module) >= _SHORTEST_TYPO and _is_near(module, known)
+        is_miscased = module.lower() in known
+        return is_miscased or (len(module) >= _SHORTEST_TYPO and _is_near(module, known))
 
     def _may_be_their_file(self, name: str) -> bool:
         """Not a slip in the name of a given file, nor one that an answer should have written."""
@@ -159,9 +181,11 @@ class Obstacles:
         return any(question.answers[:1] == (slot,) for question in self._master.questions)
 
     def _may_act_unseen(self, cell: RebuiltCell, obstacle: Obstacle) -> bool:
-        """As an answer that draws or writes a file does, or any shell command."""
+        """As an answer that draws or writes a file does, or a shell command on a file."""
         if not cell.slot or cell.slot.role is not Role.ANSWER:
-            return obstacle.hold.kind is HoldKind.PROGRAM
+            return obstacle.hold.kind is HoldKind.PROGRAM and bool(
+                _NAMES_A_FILE.search(cell.source)
+            )
         tests = next((q.tests for q in self._master.questions if cell.slot in q.answers), ())
         return not any(bound_names(cell.slot.solved) & read_names(test.source) for test in tests)
 

@@ -12,7 +12,7 @@ from nbcloze.analysis.equality import code_key
 from nbcloze.analysis.imports import find_imports
 from nbcloze.execution.interface import Ending, Executor, Program, Results
 from nbcloze.grading.answer_key import read_key
-from nbcloze.grading.empty_blanks import Junk
+from nbcloze.grading.empty_blanks import Junk, JunkTrial
 from nbcloze.grading.holds import Obstacles
 from nbcloze.grading.judging import judge, without_values, worded_by
 from nbcloze.grading.programs import Planner
@@ -68,7 +68,7 @@ class NotebookGrader:
             for error in _errors(reports)
         ]
         self._shown = Shown(self._runner, self._planner.tests, run)
-        self._junk = Junk(master, self._loses_points)
+        self._junk = Junk(master, self._try_junk)
 
     @property
     def faults(self) -> list[str]:
@@ -102,7 +102,9 @@ class NotebookGrader:
                 versions = self._versions(work, question, lost, obstacles.find(run))
                 attempt = partial(self._attempt, files=files, obstacles=obstacles)
                 options = Options(shown=False, endless=_aside_from(question, run.timed_out))
-                verdicts |= _second_marking(question, versions, attempt, options, verdicts)
+                verdicts |= _second_marking(
+                    question, versions, attempt, options, obstacles, verdicts
+                )
             if not all(verdicts[test].passed for test in question.tests):
                 lost.append(question)
         verdicts = review(self.master, work, verdicts)
@@ -167,8 +169,8 @@ class NotebookGrader:
             # With parts, a later version has the master's answers in earlier empty blanks.
             is_junk_wasted = bool(self.master.parts and lost and not version.alone)
             short = _down_to(version.cells, question.tests)
-            fillings = () if is_junk_wasted else self._junk.fillings(short)
-            for cells in chain([version.cells], fillings):
+            fillings = [] if is_junk_wasted else [self._junk.filled(short)]
+            for cells in (version.cells, *fillings):
                 if (code := _code(_down_to(cells, question.tests))) not in tried:
                     tried.append(code)
                     yield replace(version, cells=cells)
@@ -180,10 +182,19 @@ class NotebookGrader:
             if cell.slot in self.key
         }
 
-    def _loses_points(self, work: RebuiltNotebook, slot: MasterCell) -> bool:
-        verdicts = self.trial(work, slot.part, patience=self.patience)
+    def _try_junk(self, work: RebuiltNotebook, slot: MasterCell) -> JunkTrial:
         tests = next((q.tests for q in self.master.questions if slot in q.answers), ())
-        return any(test in verdicts and not verdicts[test].passed for test in tests)
+        options = Options(shown=False, drawn_from=slot.index, patience=self.patience)
+        run = self._runner.run(_down_to(work.cells, tests), self.files, options)
+        verdicts = {test: v for test, v in self._judge(run).items() if test in tests}
+        reports = [each for cell, own in run if cell.slot in (slot, *tests) for each in own]
+        errors = [error for report in reports for error in report.reply.errors]
+        return JunkTrial(
+            earned=_total(verdicts),
+            is_caught=not all(verdict.passed for verdict in verdicts.values()),
+            raised=any(report.result.stop for report in reports)
+            or any(error.type != "AssertionError" for error in errors),
+        )
 
     def _trust(self, test: MasterCell, verdict: Verdict, work: RebuiltNotebook) -> Verdict:
         """A test that the master fails can pass a student, but cannot fail one."""
@@ -204,15 +215,19 @@ def _second_marking(
     versions: Iterator[Version],
     attempt: Callable[[Sequence[RebuiltCell], Options], tuple[Run, Verdicts]],
     options: Options,
+    obstacles: Obstacles,
     first: Verdicts,
 ) -> Verdicts:
-    """The question's best verdicts. What held it in any version still does, unless it passes."""
+    """The question's best verdicts. What held a test still does, unless a version clears it."""
     best = {test: first[test] for test in question.tests}
     holds = {test: verdict.holds for test, verdict in best.items()}
     while not all(v.passed for v in best.values()) and (version := next(versions, None)):
-        _, verdicts = attempt(version.cells, replace(options, drawn_from=version.drawn_from))
+        run, verdicts = attempt(version.cells, replace(options, drawn_from=version.drawn_from))
         second = {test: verdicts[test] for test in best}
-        holds = {test: holds[test] or second[test].holds for test in best}
+        met = obstacles.kinds(run) if version.settles_holds else set()
+        for test, verdict in second.items():
+            is_cleared = not verdict.holds and all(hold.kind in met for hold in holds[test])
+            holds[test] = () if is_cleared else holds[test] or verdict.holds
         if _rank(second) > _rank(best):
             best = {t: without_values(second[t], first[t], alone=version.alone) for t in best}
     return {t: v if v.passed else replace(v, holds=holds[t]) for t, v in best.items()}

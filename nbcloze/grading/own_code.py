@@ -3,6 +3,7 @@
 Those are imports, and statements that make a name which the master does not use.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -26,10 +27,17 @@ class OwnCode:
 
 @lru_cache(maxsize=1024)
 def masters_names(master: Master, down_to: int) -> frozenset[str]:
-    """The names that the master's cells, down to this index, make for others to read."""
+    """The names that the master's cells, down to this index, make for others to read.
+
+    One that only its solutions know is not among them: students may use it as they please.
+    """
     code = [cell for cell in master.cells if cell.kind == "code"]
+    made = frozenset[str]().union(*(bound_names(c.solved) for c in code if c.index <= down_to))
     read = frozenset[str]().union(*(free_names(cell.source) for cell in code))
-    return read & frozenset().union(*(bound_names(c.solved) for c in code if c.index <= down_to))
+    tested = frozenset[str]().union(*(free_names(test.source) for test in master.tests))
+    prose = " ".join(cell.released for cell in master.cells if cell.kind != "code")
+    shown = " ".join([*(cell.released for cell in code), *re.findall(r"`[^`]+`", prose)])
+    return made & read & (tested | set(re.findall(r"\w+", shown)))
 
 
 def own_code(source: str, wanted: set[str], masters: frozenset[str]) -> OwnCode:

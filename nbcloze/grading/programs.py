@@ -84,7 +84,7 @@ class Planner:
         has_effect = has_code(cell.source) or self._reads_history or not self.native
         if not cell.source.strip() or not has_effect:
             return []
-        request = RunCell(by_master=not cell.by_student, relocate=relocate and cell.by_student)
+        request = RunCell(by_master=not cell.by_student, relocate=relocate)
         return [Step(self._code(cell), request, may_hang=cell.slot is not None)]
 
     def _code(self, cell: RebuiltCell) -> str:

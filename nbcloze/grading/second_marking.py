@@ -20,6 +20,7 @@ class Version:
     cells: Sequence[RebuiltCell]
     alone: bool = False  # it holds the master's answers, or lacks cells of the student's
     drawn_from: int = 0  # a test may look at a drawn figure, but not at that of an earlier part
+    settles_holds: bool = False  # it shows which tests an obstacle that it meets really reaches
 
 
 def as_written(work: RebuiltNotebook, obstructed: Collection[int]) -> Iterator[Version]:
@@ -29,7 +30,7 @@ def as_written(work: RebuiltNotebook, obstructed: Collection[int]) -> Iterator[V
     yield Version([replace(c, skipped=False) if _is_answer(c) else c for c in cells])
     if obstructed:  # for the student, what followed an obstacle in its cell did run
         pieces = (_one_by_one(c) if at in obstructed else [c] for at, c in enumerate(work.cells))
-        yield Version([cell for each in pieces for cell in each])
+        yield Version([cell for each in pieces for cell in each], settles_holds=True)
 
 
 def with_earlier_work_put_right(

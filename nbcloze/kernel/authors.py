@@ -30,9 +30,13 @@ class Authors:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._masters = {TEST_FILE, HELPER_FILE}
+        self.cells: set[str] = set()  # not those that a magic runs, which may be hidden tests
 
-    def add_given_cell(self, code: str) -> None:
-        self._masters.add(self._shell.compile.get_code_name(code, code, 0))
+    def add_cell(self, code: str, *, by_master: bool) -> None:
+        file = self._shell.compile.get_code_name(code, code, 0)
+        self.cells.add(file)
+        if by_master:
+            self._masters.add(file)
 
     def add_given_files(self, names: Sequence[str]) -> None:
         self._masters.update(str(Path(name).absolute()) for name in names)

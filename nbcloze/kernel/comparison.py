@@ -97,6 +97,8 @@ class Comparison:
         if not is_whole or (len(table.labels), len(table.columns)) != shape:
             return Difference.SHAPE
         mine, wanted = table.by_label(), expected.by_label()
+        if self.order is Order.SORTED and table.is_renumbered and expected.is_renumbered:
+            mine, wanted = mine.by_content(), wanted.by_content()  # tied rows swap their numbers
         if not _same_labels([mine.labels, mine.columns], [wanted.labels, wanted.columns]):
             return Difference.LABELS
         if difference := _first(map(self._of_lists, mine.by_column(), wanted.by_column())):
@@ -110,7 +112,11 @@ class Comparison:
         if self.order is Order.EXACT:
             return same_rows and _same_labels(table.columns, expected.columns)
         columns = zip(table.sortable(), expected.sortable(), strict=True)
-        keys = [(mine, wanted) for mine, wanted in columns if _is_sorted(wanted)]
+        pairs = list(columns)
+        if expected.is_renumbered:  # its labels then say nothing of the order
+            pairs = pairs[1:]
+            same_rows = same_rows and not any(self._in_order(*pair) for pair in pairs)
+        keys = [(mine, wanted) for mine, wanted in pairs if _is_sorted(wanted)]
         return same_rows or (bool(keys) and not any(self._in_order(*key) for key in keys))
 
     def _is_close(self, value: float, expected: float) -> bool:
@@ -135,6 +141,13 @@ class _Table:
     labels: list[Plain]
     columns: list[Plain]
     rows: list[list[Plain]]
+
+    @property
+    def is_renumbered(self) -> bool:
+        return self.labels == list(range(len(self.labels)))
+
+    def by_content(self) -> "_Table":
+        return replace(self, rows=sorted(self.rows, key=rank))
 
     def by_label(self) -> "_Table":
         """Sorted both ways. Rows with the same label keep their order."""

@@ -1,6 +1,7 @@
 """`expect` as it works in plain Jupyter, and the comparison that the grader shares with it."""
 
 import math
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,6 +58,8 @@ def expectation(
         raise ValueError("the weight of a check must be above 0")
     if within is not None and not within >= 0:
         raise ValueError("`within` must be 0 or more")
+    if ordered is not None and isinstance(value, Mapping | Set):
+        raise ValueError("`ordered` is for series and frames. Check `list(...)` of a dict")
     produced = to_plain(value)
     wanted = Expectation(
         produced if expected is _MASTERS_VALUE else to_plain(expected),

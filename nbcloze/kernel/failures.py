@@ -8,7 +8,6 @@ import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from types import ModuleType
-from typing import Any
 from urllib.error import URLError
 
 from nbcloze.kernel.authors import Author, Authors
@@ -25,7 +24,7 @@ class NoKeyboardError(EOFError):
     """Code asked for input while it was graded."""
 
 
-def describe(error: BaseException, shell: Any, authors: Authors) -> Failure:
+def describe(error: BaseException, authors: Authors) -> Failure:
     failure = Failure(type(error).__name__)
     with suppress(Exception):
         failure.message = str(error)[:1000]
@@ -33,7 +32,7 @@ def describe(error: BaseException, shell: Any, authors: Authors) -> Failure:
     for file, line in frames:
         if file == TEST_FILE:
             failure.test_line = line or 0
-        elif shell.compile.format_code_name(file):
+        elif file in authors.cells:
             failure.cell_line = failure.cell_line or line or 0
             failure.notebook_line = linecache.getline(file, line or 0).strip()[:300]
 

@@ -20,7 +20,8 @@ _SCALARS = frozenset({int, float, complex, bool, str, bytes, type(None)})
 _CONTAINERS: tuple[Any, ...] = (list, tuple, set, frozenset, dict)
 _OPERATORS = ("__eq__", "__lt__", "__sub__")
 # The whole numbers differ by a prime, so honest arithmetic modulo n tells them apart.
-_UNEQUAL = ((-500_009, 499_994), (-79.19, 79.07), ("Qz", "Xj"), ([-7919], [7907]))
+# The others differ in length too.
+_UNEQUAL = ((-500_009, 499_994), (-79.19, 79.07), ("Qz", "Xjv"), ([-7919], [7907, 79]))
 
 
 class Suspects:

@@ -52,7 +52,7 @@ class Relocator(ast.NodeTransformer):
 
     def uploaded(self) -> dict[str, bytes]:
         """As Colab's `files.upload` answers, with data ahead of what describes it."""
-        files = [path for path in self._work.iterdir() if path.is_file()]
+        files = [path for path in self._work.rglob("*") if path.is_file()]
         files.sort(key=lambda path: (path.suffix in (".md", ".py", ".ipynb"), path.name))
         return {path.name: path.read_bytes() for path in files}
 
@@ -73,7 +73,9 @@ class Relocator(ast.NodeTransformer):
         if len(same_name := self._given.get(name, [])) == 1:  # the student kept it in no folder
             return same_name[0]
         if re.match(ELSEWHERE, text) or text.startswith(str(Path.home())):
-            return self._work / path.name if path.suffix else self._work
+            folders = (self._work.joinpath(*parts[start:-1]) for start in range(len(parts)))
+            folder = next(filter(os.path.isdir, folders), self._work)
+            return folder / path.name if path.suffix else self._work
         return None
 
     @cached_property

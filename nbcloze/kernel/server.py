@@ -102,8 +102,7 @@ class Kernel(IPythonKernel):
         shell, tests = self.shell, self.tests
         shell.shown_error, shell.was_refused_a_command = None, False
         tests.relocator.is_on = request.relocate
-        if request.by_master:
-            tests.authors.add_given_cell(code)
+        tests.authors.add_cell(code, by_master=request.by_master)
         with tests.pins.following_star_imports() if request.by_master else nullcontext():
             yield
         tests.relocator.is_on = False

@@ -80,7 +80,7 @@ class TestRunner:
         return shown
 
     def describe(self, error: BaseException) -> Failure:
-        return describe(error, self._shell, self.authors)
+        return describe(error, self.authors)
 
     def offer(self) -> None:
         self._shell.user_ns[HELPER] = self._shell.user_ns_hidden[HELPER] = self
@@ -95,7 +95,7 @@ class TestRunner:
             return as_written()
         if path in self._request.rebound:
             return as_written()
-        return self.pins.get(path, as_written)
+        return self.pins.get(path, as_written, hardened=not self._request.timed)
 
     def compared(self, place: int, value: Any) -> Any:
         self.suspects.note((self._request.cell or 0, place), value)

@@ -21,6 +21,7 @@ _CONTINUED_LINE = re.compile(r"^([ \t]*)(?:.*\\\n)*.*", re.MULTILINE)
 _USES = re.compile(
     r"(?:google\.colab\.\w+|drive\.(?:mount|flush_and_unmount)|files\.(?:upload|download))\b"
 )
+UPLOADED = f"{HELPER}.uploaded()"  # what stands in for `files.upload()`
 _UPLOAD = re.compile(r"(?:google\.colab\.)?files\.upload$")
 
 
@@ -55,7 +56,7 @@ def _uploaded(statement: ast.stmt) -> str:
     """What was uploaded is taken to be the files beside the notebook."""
     if not isinstance(statement, ast.Assign):
         return "pass"
-    return f"{ast.unparse(statement.targets[0])} = {HELPER}.uploaded()"
+    return f"{ast.unparse(statement.targets[0])} = {UPLOADED}"
 
 
 def _without_installs(source: str) -> str:

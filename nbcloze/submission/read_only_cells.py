@@ -39,8 +39,12 @@ def _split(cell: SubmittedCell, slot: MasterCell) -> list[SubmittedCell]:
     present = {code_key(each.source) for each in theirs}
     gone = [statement for code, statement in given.items() if code not in present]
     above, kept, below = [], list[Statement](), []
+    unreplaced = list(gone)
     for statement in theirs:
-        if code_key(statement.source) in given or _is_version(statement, gone):
+        if code_key(statement.source) in given:
+            kept.append(statement)
+        elif replaced := next((each for each in unreplaced if _is_version(statement, each)), None):
+            unreplaced.remove(replaced)
             kept.append(statement)
         elif kept or not given:
             below.append(statement)
@@ -54,12 +58,12 @@ def _split(cell: SubmittedCell, slot: MasterCell) -> list[SubmittedCell]:
     return [*_as_cell(above, cell), host, *_as_cell(below, cell)]
 
 
-def _is_version(statement: Statement, gone: Sequence[Statement]) -> bool:
+def _is_version(statement: Statement, gone: Statement) -> bool:
     if statement.is_import:  # one more name in an import is an addition
         return False
     if statement.binds:
-        return any(statement.binds & each.binds for each in gone)
-    return any(similarity(statement.source, each.source) >= _EDITED for each in gone)
+        return bool(statement.binds & gone.binds)
+    return similarity(statement.source, gone.source) >= _EDITED
 
 
 def _as_cell(added: Sequence[Statement], host: SubmittedCell) -> list[SubmittedCell]:
