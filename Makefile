@@ -4,10 +4,10 @@ READY := .venv/ready
 PIP := "$(BIN)/pip" install --quiet --disable-pip-version-check -c constraints.txt
 NBCLOZE := "$(BIN)/nbcloze"
 
-.PHONY: help demo test lint browser audit release grade lab bench
+.PHONY: help demo test lint older-linux browser audit release grade lab bench
 
 help:
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
 demo: $(READY) ## Take a made-up class from an LMS download to the report, in demo/
 	rm -rf demo
@@ -31,6 +31,9 @@ lint: $(READY) ## Run lint, types and the import rules
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+
+older-linux: $(READY) ## Test the sandbox on Linux 6.1 under QEMU (needs Debian 12, and installs QEMU)
+	"$(BIN)/python" -m grader_tests.sandbox.older_linux
 
 audit: $(READY) ## Test the tests of every assignment in source/
 	$(NBCLOZE) audit

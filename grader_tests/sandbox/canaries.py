@@ -4,7 +4,11 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from nbcloze.sandbox.policy import Policy
 
 PRELUDE = """
 import ctypes, os, resource, signal, socket
@@ -130,3 +134,15 @@ def canaries(root):
         }
         yield f"{PRELUDE}\nglobals().update({places!r})\n"
         bystander.kill()
+
+
+@contextmanager
+def short_folder():
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield Path(folder).resolve()
+
+
+def policy_for(root, **options):
+    readable = ("shared", "course/data")
+    hidden = ("course", "home", "shared/key", "shared/deep/er/answers")
+    return Policy(*(tuple(str(root / n) for n in names) for names in (readable, hidden)), **options)

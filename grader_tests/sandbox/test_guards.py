@@ -7,15 +7,22 @@ import site
 import socket
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import nbcloze
 from grader_tests.execution.running import own_temp, pretending, texts
-from grader_tests.sandbox.canaries import ALLOWED, FORBIDDEN, NETWORK, PRELUDE, canaries
-from grader_tests.sandbox.systems import REAL, SYSTEMS, on_systems
+from grader_tests.sandbox.canaries import (
+    ALLOWED,
+    FORBIDDEN,
+    NETWORK,
+    PRELUDE,
+    canaries,
+    policy_for,
+    short_folder,
+)
+from grader_tests.sandbox.systems import REAL, on_systems
 from grader_tests.waiting import eventually
 from nbcloze.sandbox import landlock
 from nbcloze.sandbox.policy import Policy
@@ -31,31 +38,8 @@ def probe(executor, probes, setup=PRELUDE, *, in_child=False):
     return ast.literal_eval(texts(executor, code)[0])
 
 
-@contextmanager
-def short_folder():
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        yield Path(folder).resolve()
-
-
-def policy_for(root, **options):
-    readable = ("shared", "course/data")
-    hidden = ("course", "home", "shared/key", "shared/deep/er/answers")
-    return Policy(*(tuple(str(root / n) for n in names) for names in (readable, hidden)), **options)
-
-
 def got_through(outcomes):
     return {name for name, outcome in outcomes.items() if outcome == "done"}
-
-
-@pytest.fixture(scope="module", params=SYSTEMS.values(), ids=SYSTEMS)
-def guarded(request):
-    """An engine on each system, the folder of its canaries, and the code that names them."""
-    with (
-        short_folder() as root,
-        canaries(root) as setup,
-        request.param.engine(policy=policy_for(root)) as executor,
-    ):
-        yield executor, root, setup
 
 
 @pytest.mark.parametrize("in_child", [False, True], ids=["kernel", "child"])

@@ -3,9 +3,8 @@
 import pytest
 
 from grader_tests.execution.running import run, text, texts
-from grader_tests.sandbox.systems import SYSTEMS, UNSUPERVISED, on_systems
+from grader_tests.sandbox.systems import UNSUPERVISED, on_systems
 
-SUPERVISED = {name: system for name, system in SYSTEMS.items() if system != UNSUPERVISED}
 POOL = """
 import multiprocessing
 with multiprocessing.get_context({!r}).Pool(2) as pool: print(pool.map(abs, [-1, -2]))
@@ -48,11 +47,12 @@ CELLS = {
 }
 
 
-@pytest.mark.parametrize("system", SUPERVISED.values(), ids=SUPERVISED)
-def test_processes_and_scripts_work(system):
-    with system.engine() as executor:
-        assert executor.proof.lacks == []
-        assert texts(executor, *CELLS) == list(CELLS.values())
+def test_processes_and_scripts_work(guarded, request):
+    if "no supervisor" in request.node.name:
+        pytest.skip("what it cannot allow has a test of its own")
+    executor = guarded[0]
+    assert executor.proof.lacks == []
+    assert texts(executor, *CELLS) == list(CELLS.values())
 
 
 @on_systems("ABI 1, no namespaces", "user ids", "imitated namespaces")
