@@ -3,8 +3,10 @@ BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
 PIP := "$(BIN)/pip" install --quiet --disable-pip-version-check -c constraints.txt
 NBCLOZE := "$(BIN)/nbcloze"
+PYTEST := "$(BIN)/pytest" --numprocesses auto --maxprocesses 4 --dist loadfile
+SLOW_TESTS := $(addprefix grader_tests/,assignments idioms golden test_installed.py)
 
-.PHONY: help demo test lint older-linux browser audit release grade lab bench
+.PHONY: help demo test test-slow lint ranges older-linux browser audit release grade lab bench
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -23,8 +25,15 @@ demo: $(READY) ## Take a made-up class from an LMS download to the report, in de
 	@echo "Open a student's page:  demo/feedback/demo-003-wrong/penguins/penguins.html"
 	@echo "Open the class report:  demo/report.html"
 
-test: lint browser ## Run lint, types and all tests
-	"$(BIN)/pytest" --numprocesses auto --maxprocesses 4 --dist loadfile
+test: lint browser ## Run lint, types and all but the slow tests
+	$(PYTEST) $(addprefix --ignore=,$(SLOW_TESTS))
+
+test-slow: browser ## Test the assignments, the idioms against nbgrader, golden results and the wheel
+	$(PYTEST) $(SLOW_TESTS)
+
+ranges: browser ## Test the lowest and the newest Python and libraries that are allowed
+	.ci/ranges lowest
+	.ci/ranges newest
 
 lint: $(READY) ## Run lint, types and the import rules
 	"$(BIN)/ruff" check

@@ -39,6 +39,7 @@ class Idiom:
     files: the text of files beside the master, by name.
     handed_in: the two students' versions of files, by name.
     editable: the files that the course lists in `exclude_overwriting`.
+    timed: its assert could fail from slowness, so a busy machine holds the wrong work.
     """
 
     def __init__(
@@ -51,9 +52,10 @@ class Idiom:
         files=None,
         handed_in=None,
         editable=(),
+        timed=False,
     ):
         assert bool(deserved) == bool(why), name
-        self.name, self.why, self.editable = name, why, editable
+        self.name, self.why, self.editable, self.timed = name, why, editable, timed
         self.cells = {f"{name}-{at}": cell for at, cell in enumerate(cells)}
         self.tests = [grade_id for grade_id, cell in self.cells.items() if cell.role == "check"]
         self.stock = stock or (sum(cell.points for cell in cells), 0)

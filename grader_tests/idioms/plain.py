@@ -112,6 +112,7 @@ ASSERTS = [
             assert time.perf_counter() - began < 20
             assert timeit.timeit("triangle(9)", globals=globals(), number=10) < 20
         """),
+        timed=True,
     ),
     Idiom(
         "alarm_stops_an_endless_loop",

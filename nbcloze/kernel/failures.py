@@ -74,6 +74,8 @@ def _lack(error: BaseException) -> tuple[Lack, str] | None:
             return Lack.FILE, str(error.filename or str(error).removesuffix(" not found."))
         case PermissionError():
             return (Lack.OUTSIDE if error.filename else Lack.PERMISSION), ""
+        case OSError(errno=errno.EROFS | errno.EXDEV):  # how older systems' sandboxes refuse
+            return Lack.OUTSIDE, ""
         case OSError(errno=errno.EFBIG):
             return Lack.FILE_SIZE, ""
         case OSError() if error.errno in _EXHAUSTED:

@@ -26,6 +26,7 @@ from nbcloze.kernel.values import NotPlainError, to_plain
 from nbcloze.kernel.watching import Watch
 
 _ABSENT = object()
+_NOT_FROM_SLOWNESS = (LookupError, NameError, TypeError, AttributeError)
 
 
 class TestRunner:
@@ -57,7 +58,8 @@ class TestRunner:
         reply.error = None if error is None else self.describe(error)
         reply.finished = error is None
         reply.has_suspects = len(self.suspects) > suspects
-        reply.starved = reply.starved and request.timed and not reply.finished
+        may_be_slowness = error is not None and not isinstance(error, _NOT_FROM_SLOWNESS)
+        reply.starved = reply.starved and request.timed and may_be_slowness
         return reply
 
     async def _evaluate(self, request: RunTest) -> BaseException | None:
