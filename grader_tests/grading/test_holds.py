@@ -39,7 +39,7 @@ CASES = {
     ),
     "own_file": (before("kept = open('/content/mine.csv')"), (Cause.FILE, "mine.csv")),
     "network": (before("import socket\nkept = socket.socket()"), (Cause.REFUSED, "network")),
-    "read_only_folder": (before("raise OSError(30, 'Read-only')\nkept = 1"), (Cause.REFUSED, "")),
+    "read_only_folder": (before("def f(): raise OSError(30, '')\nkept = f()"), (Cause.REFUSED, "")),
     "keyboard": (before("kept = input()"), (Cause.REFUSED, "type its input")),
     "memory": (before("kept = b'x' * 600 * 2**20"), (Cause.LIMIT, "300 MB")),
     "colab_only": (
