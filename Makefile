@@ -31,7 +31,7 @@ test: lint browser ## Run lint, types and all but the slow tests
 test-slow: browser ## Test the assignments, the idioms against nbgrader, golden results and the wheel
 	$(PYTEST) $(SLOW_TESTS)
 
-ranges: browser ## Test the lowest and the newest Python and libraries that are allowed
+ranges: browser ## Test the lowest and newest Python and libraries allowed (needs micromamba)
 	.ci/ranges lowest
 	.ci/ranges newest
 
