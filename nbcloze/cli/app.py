@@ -1,6 +1,7 @@
 """The `nbcloze` command. Each job is imported when it is run, so that `--help` answers at once."""
 
 import errno
+import gc
 import sys
 from typing import Annotated
 
@@ -48,6 +49,7 @@ def main() -> None:
     # jsonschema would spend over a second building this optional parser, for a format that no
     # notebook uses. This is how Python is told that a module is absent.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    gc.set_threshold(50_000)  # the default spends a tenth of the start-up on finding no garbage
     try:
         app()
     except NbclozeError as error:
