@@ -83,7 +83,7 @@ def _outcome(status: StudentStatus, master: Master, cells: Sequence[MasterCell])
 
 def _blanks(master: Master, marked: Sequence[StudentStatus]) -> Iterator[BlankSummary]:
     for key, slot, gap in blanks_of(master):
-        tests = next((q.tests for q in master.questions if slot in q.answers), ())
+        tests = master.tests_of(slot)
         groups = defaultdict(list)
         for each in marked:
             assert each.result

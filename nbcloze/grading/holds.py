@@ -186,7 +186,7 @@ class Obstacles:
             return obstacle.hold.kind is HoldKind.PROGRAM and bool(
                 _NAMES_A_FILE.search(cell.source)
             )
-        tests = next((q.tests for q in self._master.questions if cell.slot in q.answers), ())
+        tests = self._master.tests_of(cell.slot)
         return not any(bound_names(cell.slot.solved) & read_names(test.source) for test in tests)
 
     def _written_from(self, source: str, line: int) -> set[str]:

@@ -183,7 +183,7 @@ class NotebookGrader:
         }
 
     def _try_junk(self, work: RebuiltNotebook, slot: MasterCell) -> JunkTrial:
-        tests = next((q.tests for q in self.master.questions if slot in q.answers), ())
+        tests = self.master.tests_of(slot)
         options = Options(shown=False, drawn_from=slot.index, patience=self.patience)
         run = self._runner.run(_down_to(work.cells, tests), self.files, options)
         verdicts = {test: v for test, v in self._judge(run).items() if test in tests}

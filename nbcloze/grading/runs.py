@@ -26,9 +26,7 @@ class Options:
     relocate: bool = False  # see `nbcloze.kernel.relocation`
     seed: int = 0
     patience: float = math.inf
-    endless: Collection[
-        RebuiltCell
-    ] = ()  # cells that have timed out once, and on which no score rests
+    endless: Collection[RebuiltCell] = ()  # they timed out once, and no score rests on them
 
 
 @dataclass(frozen=True)

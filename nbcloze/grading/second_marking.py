@@ -84,12 +84,13 @@ class _Corrector:
                 result.append(cell)
                 continue
             source = "" if cell.skipped else cell.source
-            own = own_code(source, wanted, masters_names(self._master, indexes[at]))
+            reserved = masters_names(self._master, indexes[at])
+            own = own_code(source, wanted, reserved)
             wanted |= own.reads
             masters = _masters_version(cell)
             # The master's answer may use one of the student's names for a purpose of its own.
             again = [each for each in own.before if _is_overwritten(each, masters, wanted)]
-            again = [e for e in again if not e.binds & masters_names(self._master, indexes[at])]
+            again = [each for each in again if not each.binds & reserved]
             after = _as_cells([*again, *own.after], cell)
             result += reversed([*_as_cells(own.before, cell), *masters, *after])
         return self._finished(self._with_later_definitions(result[::-1], wanted), replaced)

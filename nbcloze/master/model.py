@@ -138,6 +138,10 @@ class Master:
                 groups[-1][0].append(cell)
         return [Question(tuple(answers), tuple(tests)) for answers, tests in groups if tests]
 
+    def tests_of(self, answer: MasterCell) -> tuple[MasterCell, ...]:
+        """The tests of this answer's question; none if it is in no question."""
+        return next((q.tests for q in self.questions if answer in q.answers), ())
+
     @cached_property
     def score_groups(self) -> list[ScoreGroup]:
         """The declared parts; without any, the headings; without those, each cell with points."""
