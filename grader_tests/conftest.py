@@ -1,6 +1,11 @@
 from hypothesis import settings
 
-pytest_plugins = ["grader_tests.courses", "grader_tests.browser", "grader_tests.cluster"]
+pytest_plugins = [
+    "grader_tests.courses",
+    "grader_tests.browser",
+    "grader_tests.cluster",
+    "grader_tests.serving",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

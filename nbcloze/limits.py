@@ -48,6 +48,11 @@ PAGE_FORMATS = 25  # distinct formatting tags
 PAGE_LINK = 2_000  # characters in an <a> tag
 PAGE_ATTRIBUTES = 30  # a tag with more is shown as text
 
+# nbcloze serve
+FORM_BYTES = MEGABYTE  # of a request that is not an upload
+SIGN_IN_DAYS = 30
+STAFF_NAME = 64  # characters
+
 
 @dataclass(frozen=True)
 class Limits:

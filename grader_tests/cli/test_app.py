@@ -11,7 +11,8 @@ from nbcloze.errors import NbclozeError
 def test_help_and_expect_load_no_jupyter_library():
     script = (
         "import sys, nbcloze.cli.app; from nbcloze import expect;"
-        "print({'nbgrader', 'nbformat', 'IPython', 'sqlalchemy', 'zmq'} & sys.modules.keys())"
+        "print({'nbgrader', 'nbformat', 'IPython', 'sqlalchemy', 'zmq', 'nbcloze.web'}"
+        " & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 

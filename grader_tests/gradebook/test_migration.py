@@ -97,9 +97,9 @@ def test_a_migration_that_is_killed_leaves_format_1_intact_and_is_done_again(pat
 
 def test_a_newer_format_is_refused_and_left_alone(path):
     open_book(path)
-    run(path, "UPDATE nbcloze_format SET number = 3")
+    run(path, "UPDATE nbcloze_format SET number = 4")
     before = dump(path)
-    with pytest.raises(NbclozeError, match="newer nbcloze, in format 3"):
+    with pytest.raises(NbclozeError, match="newer nbcloze, in format 4"):
         open_book(path)
     assert dump(path) == before
 
@@ -133,7 +133,7 @@ def test_a_gradebook_of_nbgrader_alone_gains_our_tables_and_loses_nothing(path, 
     assert [line for line in dump(path) if "nbcloze_" not in line] == [
         line for line in before if "nbcloze_" not in line
     ]
-    assert run(path, "SELECT number FROM nbcloze_format") == [(2,)]
+    assert run(path, "SELECT number FROM nbcloze_format") == [(3,)]
     assert backups(path) == caplog.messages == []
 
 

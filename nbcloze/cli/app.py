@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nbcloze.cli import grading, lms, machine, teaching
+from nbcloze.cli import grading, lms, machine, serving, teaching
 from nbcloze.cli.terminal import FAILED, terminal
 from nbcloze.errors import NbclozeError
 
@@ -16,6 +16,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (teaching.init, teaching.new, teaching.audit, teaching.release, teaching.simulate):
     app.command(rich_help_panel="For instructors")(command)
 for job in (
+    serving.serve,
     lms.collect,
     grading.grade,
     grading.status,

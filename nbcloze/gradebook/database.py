@@ -15,7 +15,7 @@ from nbcloze.errors import NbclozeError
 from nbcloze.gradebook import tables
 from nbcloze.gradebook.migration import FACTS, ConvertResult, migrate_format_1
 
-FORMAT = 2
+FORMAT = 3
 
 _SQLITE = "sqlite:///"
 _UPGRADE_WAIT = 30 * 60 * 1000  # milliseconds, for another command that is upgrading
@@ -28,7 +28,8 @@ class Gradebook:
         self.course_id = course_id
         self._engine = sql.create_engine(_parse_url(url))
         with self.transaction() as session:
-            is_ready = _read_format(session) == FORMAT and not self._lacks_course(session)
+            is_whole = _read_format(session) == FORMAT and not _lacks_tables(session)
+            is_ready = is_whole and not self._lacks_course(session)
         if not is_ready:
             self._prepare(convert)
 
@@ -64,27 +65,32 @@ class Gradebook:
         with self.transaction() as session:
             _lock(session.connection())
             found = _read_format(session)  # another command may have come first
-            if found is None:
+            is_old = found is not None and found < FORMAT
+            if is_old:
+                backup = self._upgrade(session, found, convert)
+            else:
                 _create_tables(session.connection())
+            if found is None:
                 _write_format(session)
-            elif found == 1:
-                backup = self._upgrade(session, convert)
             if self._lacks_course(session):
                 session.add(api.Course(id=self.course_id))
         self._engine.dispose()  # with the settings of `_lock`
-        if found == 1:
+        if is_old:
             kept = f"The old one is {backup}." if backup else "Its server has the only backups."
             logging.getLogger(__name__).warning(
                 "The gradebook was upgraded to format %s. %s", FORMAT, kept
             )
 
-    def _upgrade(self, session: Session, convert: ConvertResult) -> Path | None:
-        """Returns the backup."""
+    def _upgrade(self, session: Session, found: int | None, convert: ConvertResult) -> Path | None:
+        """Returns the backup. Format 3 only adds tables to format 2."""
         backup = self.back_up()
         try:
             _create_tables(session.connection())
-            migrate_format_1(session, convert)
-            _write_format(session)
+            if found == 1:
+                migrate_format_1(session, convert)
+                _write_format(session)
+            else:
+                session.execute(sql.update(tables.FORMAT).values(number=FORMAT))
         except BaseException:
             if backup:
                 backup.unlink()  # nothing has changed, and each try would leave another
@@ -123,6 +129,11 @@ def _read_format(session: Session) -> int | None:
             f"formats up to {FORMAT}, and has changed nothing. Upgrade nbcloze."
         )
     return number
+
+
+def _lacks_tables(session: Session) -> bool:
+    present = sql.inspect(session.connection()).get_table_names()
+    return not tables.METADATA.tables.keys() <= set(present)
 
 
 def _write_format(session: Session) -> None:

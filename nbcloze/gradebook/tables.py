@@ -6,6 +6,7 @@ come before its student does, and nbgrader must stay free to delete what is its 
 
 from collections import defaultdict
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sql
@@ -118,6 +119,17 @@ RECEIPT = _table(
     _required("seen", sql.JSON),
     _required("pending", sql.Boolean),
 )
+
+# Signing in
+LINK = _table(
+    "link", ("name",), _required("role"), _required("digest"), _required("made", sql.DateTime)
+)
+SIGN_IN = _table("sign_in", ("digest",), _required("name"), _required("until", sql.DateTime))
+
+
+def now() -> datetime:
+    """In UTC with no zone, as all times are stored."""
+    return datetime.now(UTC).replace(tzinfo=None)
 
 
 def read_rows(

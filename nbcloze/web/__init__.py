@@ -1,0 +1,1 @@
+"""The pages of `nbcloze serve`: a thin front end on the commands and the gradebook."""
