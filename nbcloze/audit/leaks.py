@@ -11,6 +11,7 @@ from nbcloze.analysis.syntax import all_nodes, parse
 from nbcloze.analysis.tokens import token_text
 from nbcloze.grading.mutants import source_lines
 from nbcloze.master.blanks import Gap, Line
+from nbcloze.master.mark_schemes import without_points
 from nbcloze.master.model import GUARD_ID, Master, MasterCell
 
 Leak = tuple[MasterCell, int, str]  # with its line
@@ -31,6 +32,8 @@ def leaks(master: Master) -> Iterator[Leak]:
             continue
         for line in slot.cloze.lines:
             yield from _solution(slot, dict(_secrets(slot, line)), released, code)
+    for slot in master.with_points:
+        yield from _mark_scheme(slot, released)
     for test in master.tests:
         yield from _hidden_tests(master, test, released)
     for question in master.questions:
@@ -64,6 +67,13 @@ def _solution(
         quoted = slot.kind == "code" and len(secret) >= _TELLING_ALONE and secret not in code
         if mostly or quoted:
             yield slot, number, "this line of the solution also stands in the release"
+
+
+def _mark_scheme(slot: MasterCell, released: str) -> Iterator[Leak]:
+    for number, line in slot.scheme.lines:
+        secret = text_key(without_points(line))
+        if len(secret) >= _TELLING_ALONE and secret in released:
+            yield slot, number, "this line of the mark scheme also stands in the release"
 
 
 def _hidden_tests(master: Master, test: MasterCell, released: str) -> Iterator[Leak]:

@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from nbcloze.errors import MasterError
 
 _COMMENT = re.compile(r"\s*(#|=|%|//|/\*|<!--)")
-_SYNONYMS = {"START": "BEGIN", "STOP": "END"}
+_SYNONYMS = {"START": "BEGIN", "STOP": "END", "MARKING": "MARK"}
 
 
 class LineError(MasterError):

@@ -19,6 +19,7 @@ from traitlets.config import Config
 from nbcloze.errors import MasterError, UnreadableError
 from nbcloze.files import digest
 from nbcloze.master.delimiters import Delimiters, LineError, Region
+from nbcloze.master.mark_schemes import without_scheme
 from nbcloze.master.mending import mended
 from nbcloze.master.model import (
     GUARD_ID,
@@ -70,6 +71,7 @@ def load_master(
                     _mend(notebook, released / path.name, delimiters)
                 _check(path.stem, notebook, delimiters)
                 solved = copy.deepcopy(notebook)
+                _cut_schemes(notebook, delimiters)
                 notebook, resources = run_preprocessor(
                     preprocessor, notebook, resources, MasterError
                 )
@@ -137,6 +139,13 @@ def _lines_as_released(cell: NotebookNode, release: Path) -> list[str]:
             if other.get("id") == cell.id or (grade_id and grade_id == other_id):
                 return str(other["source"]).split("\n")
     return []
+
+
+def _cut_schemes(notebook: NotebookNode, delimiters: Delimiters) -> None:
+    """From answers. nbgrader removes a task's, and refuses any other."""
+    for cell in notebook.cells:
+        if role_of(cell) is Role.ANSWER:
+            cell.source = without_scheme(cell.source, delimiters.scheme)
 
 
 def _check(name: str, notebook: NotebookNode, delimiters: Delimiters) -> None:

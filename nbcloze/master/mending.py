@@ -18,7 +18,8 @@ _ANNOTATION = re.compile(r"\s*#\s*(\||HINT:)")
 def mended(cell: Node, delimiters: Delimiters, given: Collection[str]) -> str:
     """The cell's text with no slip. `given` are its lines in the last release."""
     source = cell["source"]
-    if role_of(cell) is Role.ANSWER and not any(map(delimiters.meant_by, source.split("\n"))):
+    markers = set(map(delimiters.meant_by, source.split("\n"))) - {None}
+    if role_of(cell) is Role.ANSWER and markers <= {delimiters.scheme.begin, delimiters.scheme.end}:
         region = delimiters.solution
         source = f"# {region.begin}\n{source}\n# {region.end}"  # all is secret
     for _ in range(source.count("\n") + 2):  # each round puts a line right

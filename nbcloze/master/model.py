@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise
@@ -13,6 +13,7 @@ from nbcloze.errors import MasterError
 from nbcloze.files import digest
 from nbcloze.master.blanks import Cloze, parse_cloze, refuse_markers_outside
 from nbcloze.master.delimiters import Delimiters, LineError
+from nbcloze.master.mark_schemes import MarkScheme, read_scheme, without_scheme
 
 GUARD_ID = "nbcloze-blanks"
 Node = Mapping[str, Any]  # a notebook or a cell, in nbformat's layout
@@ -40,6 +41,8 @@ class MasterCell:
     node: Node  # as released
     part: int | None
     cloze: Cloze | None
+    scheme: MarkScheme = field(default_factory=MarkScheme)
+    attachments: Node = field(default_factory=dict)  # with those that only the solution shows
 
     @property
     def id(self) -> str:
@@ -171,16 +174,21 @@ class Master:
 
 def build_master(name: str, solved: Node, release: Node, delimiters: Delimiters) -> Master:
     """Join a notebook from before its solutions were removed with the release made of it."""
-    sources = {cell["id"]: cell["source"] for cell in solved["cells"]}
+    originals = {cell["id"]: cell for cell in solved["cells"]}
     cells, parts = [], list[str]()
     for index, node in enumerate(release["cells"]):
-        source, role = sources.get(node["id"], node["source"]), role_of(node)
+        original, role = originals.get(node["id"], node), role_of(node)
+        source = original["source"]
+        scheme = read_scheme(source, delimiters.scheme, is_code=node["cell_type"] == "code")
+        if role is Role.ANSWER:
+            source = without_scheme(source, delimiters.scheme)
         if node["cell_type"] == "markdown" and _PART.search(node["source"]):
             heading = _HEADING.search(node["source"])
             parts.append(heading[1].strip() if heading else f"Part {len(parts) + 1}")
         cloze = cloze_of(node | {"source": source}, delimiters) if role is Role.ANSWER else None
         part = len(parts) - 1 if parts else None
-        cells.append(MasterCell(index, role, source, node, part, cloze))
+        attachments = original.get("attachments", {})
+        cells.append(MasterCell(index, role, source, node, part, cloze, scheme, attachments))
     return Master(name, tuple(cells), tuple(parts), release, delimiters)
 
 
@@ -194,7 +202,13 @@ def role_of(cell: Node) -> Role:
 
 
 def cloze_of(cell: Node, delimiters: Delimiters) -> Cloze:
-    return parse_cloze(cell["source"], delimiters.solution, is_code=cell["cell_type"] == "code")
+    source = without_scheme(cell["source"], delimiters.scheme)
+    return parse_cloze(source, delimiters.solution, is_code=cell["cell_type"] == "code")
+
+
+def is_marked_by_staff(cell: Node) -> bool:
+    tags = _nbgrader(cell)
+    return bool(tags.get("task") or (tags.get("solution") and tags.get("grade")))
 
 
 def cell_name(cell: Node, index: int) -> str:
@@ -223,14 +237,14 @@ def check_cell(cell: Node, delimiters: Delimiters) -> None:
     for region, allowed, home in (
         (delimiters.solution, tags.get("solution"), "an answer cell"),
         (delimiters.hidden, tags.get("grade"), "an Autograded tests cell"),
-        (delimiters.scheme, tags.get("task"), "a Manually graded task cell"),
+        (delimiters.scheme, is_marked_by_staff(cell), "a Manually graded answer or task cell"),
     ):
         if (spans := region.spans(source)) and not allowed:
             raise LineError(
                 spans[0].start, f"{region.begin} belongs in {home}; set the cell's type"
             )
     if role_of(cell) is Role.ANSWER:
-        cloze_of(cell, delimiters)
+        parse_cloze(source, delimiters.solution, is_code=cell["cell_type"] == "code")
     elif cell["cell_type"] == "code":
         hidden = delimiters.hidden.lines(source)
         visible = [(n, line) for n, line in enumerate(source.split("\n"), 1) if n not in hidden]

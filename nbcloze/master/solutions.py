@@ -7,6 +7,7 @@ import nbformat
 from nbcloze.analysis.prose import text_key
 from nbcloze.errors import UnreadableError
 from nbcloze.master.delimiters import Delimiters, LineError
+from nbcloze.master.mark_schemes import without_scheme
 from nbcloze.master.model import Node, Role, role_of
 from nbcloze.master.notebook_file import read_json
 
@@ -64,6 +65,7 @@ def is_question(cell: Node) -> bool:
 
 def _removed(source: str, delimiters: Delimiters) -> str:
     try:
+        source = without_scheme(source, delimiters.scheme)
         numbers = delimiters.solution.lines(source)
     except LineError:
         return source
