@@ -12,6 +12,8 @@ NESTED_ZIPS = 3  # zips in zips, inside the download
 NESTED_FOLDERS = 10  # folders around the students'
 ROSTER_MB = 20
 
+EXCUSAL_REASON = 500  # characters
+
 # A student's folder, and each zip in it once unpacked
 SUBMISSION_MB = 1024
 SUBMISSION_FILES = 20_000

@@ -13,6 +13,7 @@ from grader_tests.lms.downloads import (
     worksheet,
     write_roster,
 )
+from nbcloze.commands.excuse import excuse, undo_excuse
 from nbcloze.commands.export import export
 from nbcloze.errors import NbclozeError
 
@@ -140,6 +141,60 @@ def test_no_row_of_several_assignments_has_a_gap(course):
 def test_an_excused_student_stays_excused(course):
     _, to = run(course, "canvas", gradebook("HW (2)", old={"zero": "EX"}))
     assert [row[3] for row in rows_of(to)[2:]] == ["done"]
+
+
+def test_canvas_is_told_who_is_excused_whatever_became_of_their_work(course):
+    run(course, "csv", gradebook("hw (7)"))
+    for student in ("zero", "held", "stale", "absent"):
+        excuse(course.assignment(), student)
+    report, to = run(course, "canvas")
+    assert [row[-1] for row in rows_of(to)[2:]] == ["7.5", "EX", "EX", "EX", "EX"]
+    assert (report.written, len(report.excused), report.absent) == (1, 4, [])
+    assert report.unfinished == ["waiting: awaiting marks"]
+    undo_excuse(course.assignment(), "zero")
+    assert [row[-1] for row in rows_of(run(course, "canvas")[1])[2:4]] == ["7.5", "0"]
+
+
+@pytest.mark.parametrize(
+    ("format_", "roster"),
+    [
+        ("moodle", worksheet(*PEOPLE)),
+        ("blackboard", "Username,HW [Total Pts: 10 Score] |4\ndone,\nzero,"),
+        (
+            "brightspace",
+            "Username,HW Points Grade <Numeric MaxPoints:10>,End-of-Line Indicator\n"
+            "#done,,#\n#zero,,#",
+        ),
+    ],
+    ids=["moodle", "blackboard", "brightspace"],
+)
+def test_another_lms_gets_no_row_for_an_excused_student_and_staff_are_told(course, format_, roster):
+    excuse(course.assignment(), "zero")
+    report, to = run(course, format_, roster)
+    _, only = rows_of(to)
+    assert "7.5" in only
+    assert any("cannot excuse anyone. For zero in hw" in step for step in report.steps)
+
+
+def test_an_excused_student_has_no_scores_in_the_table_but_keeps_their_page(course):
+    excuse(course.assignment(), "done", "Ill,\nwith a note")
+    header, *rows = rows_of(run(course, "csv")[1])
+    row = dict(zip(header, next(row for row in rows if row[1] == "done"), strict=True))
+    assert (row["state"], row["notes"]) == ("excused", "excused: Ill, with a note")
+    assert {row[name] for name in ("score", "score_so_far", "hw/why", "hw/total_test")} == {""}
+    report, to = run(course, "feedback")
+    assert b"with a note" not in zipfile.ZipFile(to).read("done/hw/hw.html")
+    assert not any(line.startswith("done") for line in report.unfinished)
+
+
+def test_excusing_from_the_command_line_ends_the_call_to_resolve(course):
+    assert "held is excused from hw" in course.run("nbcloze", "excuse", "hw", "held")
+    printed = course.run("nbcloze", "status")
+    assert "1 excused" in printed and "Held" not in printed
+    with pytest.raises(NbclozeError, match="No student has the id 'nobody'"):
+        excuse(course.assignment(), "nobody")
+    with pytest.raises(NbclozeError, match="done is not excused"):
+        undo_excuse(course.assignment(), "done")
 
 
 def test_a_sorted_gradebook_still_has_its_maximum(course):

@@ -22,6 +22,7 @@ for job in (
     grading.status,
     grading.resolve,
     grading.extend,
+    grading.excuse,
     grading.report,
     lms.export,
     machine.doctor,

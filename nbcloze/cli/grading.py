@@ -50,7 +50,7 @@ def grade(
 
 
 def status(name: AnyName = None, student: Student = None) -> None:
-    """Show who is graded, absent, out of date, repaired, held or awaiting marks."""
+    """Show who is graded, absent, excused, out of date, repaired, held or awaiting marks."""
     from nbcloze.cli.summaries import show_class
     from nbcloze.course.status import statuses
 
@@ -98,6 +98,25 @@ def extend(
     (assignment,) = chosen(open_course(), name)
     deadline = extend(assignment, student, until or timedelta(days or 0), terminal)
     terminal.say(f"{name} is due from {student} at {assignment.course.calendar.show(deadline)}.")
+
+
+def excuse(
+    name: Name,
+    student: Annotated[str, typer.Argument(metavar="STUDENT", help="Their id.")],
+    reason: Annotated[str, typer.Option(help="For staff. The student does not see it.")] = "",
+    undo: Annotated[bool, typer.Option("--undo", help="Make their work count again.")] = False,
+) -> None:
+    """Let one student off an assignment: they get no score, and count in no average."""
+    if undo and reason:
+        raise typer.BadParameter("--undo takes no --reason.")
+    from nbcloze.commands.excuse import excuse, undo_excuse
+
+    (assignment,) = chosen(open_course(), name)
+    if undo:
+        undo_excuse(assignment, student, terminal)
+    else:
+        excuse(assignment, student, reason, terminal)
+    terminal.say(f"{student} is {'no longer ' if undo else ''}excused from {assignment.name}.")
 
 
 def report(

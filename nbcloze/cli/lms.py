@@ -167,7 +167,9 @@ def _show_export(report: "Exported", to: Path, things: str) -> None:
         terminal.say(f"{line}.", "yellow")
     if report.absent:
         terminal.say(f"Absent: {', '.join(report.absent)}")
-    rest = {"unfinished": report.unfinished, "absent": report.absent}
+    if report.excused:
+        terminal.say(f"Excused: {', '.join(report.excused)}")
+    rest = {"unfinished": report.unfinished, "absent": report.absent, "excused": report.excused}
     counts = "".join(f"; {len(who)} {state}" for state, who in rest.items() if who)
     terminal.say(f"Wrote {terminal.path(to)}: {report.written} {things}{counts}.", "bold")
     for step in report.steps:

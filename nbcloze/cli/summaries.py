@@ -1,14 +1,14 @@
 """What `grade`, `status` and `audit` print."""
 
 import shlex
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nbcloze.audit.checks import AuditCheck, Kind
 from nbcloze.cli.terminal import terminal
 from nbcloze.course.assignment import Assignment
-from nbcloze.course.status import State, StudentStatus
+from nbcloze.course.status import State, StudentStatus, students_by_hold
 from nbcloze.master.model import Master
 from nbcloze.render.wording import REMEDIES, hold_headline
 from nbcloze.results import Hold
@@ -37,12 +37,9 @@ def show_class(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:
 
 
 def _show_holds(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:
-    students: dict[Hold, list[str]] = defaultdict(list)
-    for each in class_:
-        if each.is_current:
-            for hold in each.holds:
-                students[hold].append(each.student.id)
-    for hold, ids in sorted(students.items(), key=lambda item: -len(item[1])):
+    held = students_by_hold(class_)
+    students = {hold: [each.student.id for each in held[hold]] for hold in held}
+    for hold, ids in students.items():
         title = "Held" if hold.hides_score else "Open"
         terminal.say(f"{title}: {hold_headline(hold, len(ids))} ({', '.join(ids)})", "yellow")
         accept = f"nbcloze resolve {shlex.quote(assignment.name)} {_option(hold, students)}"
@@ -94,12 +91,13 @@ def show_audit(master: Master, results: Sequence[AuditCheck]) -> int:
 
 
 def _row(status: StudentStatus) -> list[str]:
-    score = "" if status.score is None else f"{status.score:g} / {status.points:g}"
+    has_score = status.score is not None and not status.is_excused
+    score = f"{status.score:g} / {status.points:g}" if has_score else ""
     notes = {
         f"with {status.holder}": not status.is_holder,
         "see below": status.attention,
         "repaired": status.repairs,
-        f"late: -{status.penalty.total:g}": status.penalty.total,
+        f"late: -{status.penalty.total:g}": status.penalty.total and not status.is_excused,
     }
     return [status.student.id, status.state, score, ", ".join(n for n in notes if notes[n])]
 

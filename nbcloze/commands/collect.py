@@ -8,6 +8,7 @@ from nbcloze.course.assignment import Assignment
 from nbcloze.course.folder import Course
 from nbcloze.course.output_paths import folder_patterns, matches
 from nbcloze.errors import NbclozeError
+from nbcloze.gradebook.excusals import read_excusals
 from nbcloze.gradebook.groups import read_groups, write_groups
 from nbcloze.gradebook.lms_records import read_teams, write_receipts
 from nbcloze.gradebook.students import read_marked
@@ -156,7 +157,9 @@ class _Collector:
         submitters = set(assignment.course.submitters(name))
         result.holders = {m: h for m, h in sharing.holders.items() if m not in submitters}
         result.changes |= dict.fromkeys(result.holders, Change.SHARED)
-        result.absent = sorted(self._on_roster - submitters - result.holders.keys())
+        with assignment.course.gradebook.transaction() as session:
+            expected = self._on_roster - read_excusals(session, name).keys()
+        result.absent = sorted(expected - submitters - result.holders.keys())
 
     def _group_spellings(self) -> dict[str, str]:
         listed = self._roster.groups.values() if self._roster else ()

@@ -15,6 +15,7 @@ from nbcloze.course.deadlines_and_penalties import Penalty
 from nbcloze.course.graded_folder import TRANSCRIPTS, stamp_in
 from nbcloze.gradebook.accepted_holds import read_accepted
 from nbcloze.gradebook.copies import copy_digest, read_copies, write_copy
+from nbcloze.gradebook.excusals import read_excusals
 from nbcloze.gradebook.groups import read_groups
 from nbcloze.gradebook.lateness import (
     copy_extension,
@@ -42,6 +43,7 @@ class State(StrEnum):
     OUT_OF_DATE = "out of date"
     FILES_GONE = "files gone"
     ABSENT = "absent"
+    EXCUSED = "excused"
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,12 @@ class StudentStatus:
     due: datetime | None  # for the class
     extensions: Mapping[str, datetime]  # of the holder and the members
     late_in_lms: bool
+    excusal: str | None  # staff's reason, which may be empty
+
+    @property
+    def is_excused(self) -> bool:
+        """Their work is still graded, for its feedback and for the rest of their group."""
+        return self.excusal is not None
 
     @property
     def is_holder(self) -> bool:
@@ -78,6 +86,8 @@ class StudentStatus:
         """The one test of whether a score is final, for the present files, master and deadline."""
         if self.submission and not self.is_current:
             return State.OUT_OF_DATE
+        if self.is_excused:
+            return State.EXCUSED
         if not self.marks:
             return State.ABSENT
         if not self.submission:
@@ -134,6 +144,25 @@ class StudentStatus:
         """After the penalty. It is final only in the state `GRADED`."""
         return self.total() if self.marks and not self.held else None
 
+    @property
+    def final_score(self) -> float | None:
+        return self.score if self.state is State.GRADED else None
+
+    @property
+    def counted_marks(self) -> SubmissionRows | None:
+        """The marks that exports and the report show, final or not."""
+        return None if self.state in (State.OUT_OF_DATE, State.EXCUSED) else self.marks
+
+    @property
+    def score_so_far(self) -> float | None:
+        return self.score if self.counted_marks else None
+
+    @cached_property
+    def question_scores(self) -> dict[Place, float]:
+        """Of the cells that are decided, before any penalty."""
+        grades = self.counted_marks.grades if self.counted_marks else {}
+        return {place: grade.score for place, grade in grades.items() if not grade.undecided}
+
     def total(self, notebook: str | None = None) -> float:
         """The one sum of scores, marks and the penalty: of all notebooks, or of one."""
         earned = self.marks.earned() if self.marks else {}
@@ -184,9 +213,18 @@ class StudentStatus:
     @cached_property
     def attention(self) -> list[str]:
         """What staff should know, beyond the state and the repairs."""
-        return [*map(hold_text, self.holds), *self.remarks()]
+        holds = [] if self.is_excused else self.holds
+        return [*map(hold_text, holds), *self.remarks()]
+
+    @property
+    def holds_to_end(self) -> list[Hold]:
+        """Those on the present work of a student who needs a score."""
+        return self.holds if self.is_current and not self.is_excused else []
 
     def remarks(self) -> Iterator[str]:
+        if self.is_excused:
+            yield f"excused: {self.excusal}" if self.excusal else "excused"
+            return
         grades = self.marks.grades if self.marks else {}
         for (_, name), grade in grades.items():
             if grade.undecided and grade.by_staff:
@@ -217,6 +255,15 @@ class StudentStatus:
                 )
 
 
+def students_by_hold(class_: Sequence[StudentStatus]) -> dict[Hold, list[StudentStatus]]:
+    """The holds that staff have yet to end, the commonest first."""
+    students = defaultdict(list)
+    for each in class_:
+        for hold in each.holds_to_end:
+            students[hold].append(each)
+    return dict(sorted(students.items(), key=lambda item: -len(item[1])))
+
+
 def statuses(assignment: Assignment, only: str | None = None) -> list[StudentStatus]:
     """Of everyone in the gradebook or in `submitted/`, or of one student."""
     return [each for each in group_statuses(assignment, only) if only in (None, each.student.id)]
@@ -242,6 +289,7 @@ def group_statuses(assignment: Assignment, student: str | None) -> list[StudentS
         marks = {s: m for s, m in read_marks(session, structure, only).items() if s not in copies}
         results = read_results(session, name, only)
         extensions = read_extensions(session, name)
+        excusals = read_excusals(session, name)
         accepted = read_accepted(session, name, only)
         old_penalties = read_old_penalties(session, name, only)
         receipts = read_receipt_rows(session, name, only)
@@ -271,6 +319,7 @@ def group_statuses(assignment: Assignment, student: str | None) -> list[StudentS
             due=due,
             extensions={each: extensions[each] for each in group if each in extensions},
             late_in_lms=holder in receipts and receipts[holder].late,
+            excusal=excusals.get(student),
         )
 
     return [status(each) for each in sorted({*students, *submitters, *sharing} - course.excluded)]

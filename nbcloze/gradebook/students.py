@@ -12,7 +12,13 @@ from nbcloze.gradebook.set_aside import read_set_aside
 
 _OF_THE_RESULT = (tables.RESULT, tables.ACCEPTED_HOLD, tables.OLD_PENALTY)
 _OF_THE_WORK = (*_OF_THE_RESULT, tables.SET_ASIDE_GRADE, tables.SET_ASIDE_COMMENT)
-_OF_THE_STUDENT = (tables.EXTENSION, tables.PARTICIPANT, tables.TEAM, tables.GROUP_MEMBER)
+_OF_THE_STUDENT = (
+    tables.EXCUSAL,
+    tables.EXTENSION,
+    tables.PARTICIPANT,
+    tables.TEAM,
+    tables.GROUP_MEMBER,
+)
 
 
 @dataclass(frozen=True)

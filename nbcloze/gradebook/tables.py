@@ -70,6 +70,7 @@ SET_ASIDE_GRADE = _table(
     _required("undecided", sql.Boolean),
     sql.Column("work", _Text),
 )
+EXCUSAL = _table("excusal", _STUDENT, _required("reason"))
 
 # Lateness
 EXTENSION = _table("extension", _STUDENT, _required("until", sql.DateTime))

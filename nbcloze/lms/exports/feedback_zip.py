@@ -33,6 +33,10 @@ def feedback_files(
         folder = each.assignment.folder("feedback", student)
         pages = [folder / f"{name}.html" for name in each.structure.notebooks]
         receipt = receipts.get(student, Receipt())
+        if each.is_excused:
+            report.excused.append(student)
+            if not each.is_current:
+                continue
         if each.state is State.ABSENT:
             report.absent.append(student)
             continue
@@ -50,7 +54,7 @@ def feedback_files(
             report.unfinished.append(f"{student}: has {cause} in {lms}. Send {folder} by hand")
             continue
         report.written += 1
-        if each.state is not State.GRADED:
+        if each.state not in (State.GRADED, State.EXCUSED):
             report.unfinished.append(f"{student}: the page says {why_unfinished(each)}")
 
 

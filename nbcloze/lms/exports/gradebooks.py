@@ -1,7 +1,7 @@
 """Gradebooks for Canvas, Blackboard and Brightspace to import, with a column for each assignment.
 
 An empty cell erases the grade that the LMS has, and a copy of the roster's cell would undo what
-staff have entered since. So a sheet holds nothing but final scores.
+staff have entered since. So a sheet holds nothing but final scores, and Canvas's word for excused.
 """
 
 from collections.abc import Mapping, Sequence
@@ -51,7 +51,7 @@ def canvas_rows(
                 details = _canvas_details(person, roster.cell(row, "section"))
                 rows[students[person.user]] = Row(details, roster.sheet.cell(row, at))
     for each in class_:
-        has_left = roster is not None and each.state is State.ABSENT
+        has_left = roster is not None and each.state in (State.ABSENT, State.EXCUSED)
         if (user := users.get(each.student.id)) and not has_left:
             details = _canvas_details(Person(each.student.name, user=user), "")
             rows.setdefault(each.student.id, Row(details))
@@ -98,7 +98,11 @@ def fill_column(
         student = each.student.id
         if not (row := rows.get(student)):
             continue
-        if row.old_grade.upper() == _EXCUSED:
+        if each.is_excused:
+            report.excused.append(student)
+            if lms is Lms.CANVAS:
+                scores[student] = _EXCUSED
+        elif row.old_grade.upper() == _EXCUSED:
             report.notes.append(f"{student} is excused in {lms}, and stays so.")
         elif (score := report.take(each)) is not None:
             score = round(score * factor, 2)
@@ -106,6 +110,8 @@ def fill_column(
             if read_number(row.old_grade) not in (None, score):
                 report.notes.append(f"{student}: {score:g} replaces {row.old_grade} in {lms}.")
     report.unfinished += unlisted(class_, set(rows), lms)
+    if lms is not Lms.CANVAS:
+        report.excuse_by_hand(class_, lms)
     if maximum is None and class_:
         maximum = class_[0].points
     return Column(title.text, maximum, rows, scores)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from nbcloze.course.status import StudentStatus
 from nbcloze.errors import NbclozeError
 from nbcloze.lms.exports.totals import Exported, scale_for, unlisted
+from nbcloze.lms.people import Lms
 from nbcloze.lms.rosters import Roster
 from nbcloze.lms.sheets import Sheet, read_number, show_number
 
@@ -53,6 +54,7 @@ def fill_worksheet(
         if score > maximum:
             report.notes.append(f"{each.student.id}: Moodle refuses {score:g} out of {maximum:g}.")
     report.unfinished += unlisted(class_, listed, "the worksheet")
+    report.excuse_by_hand(class_, Lms.MOODLE)
 
     # Moodle imports the columns after this one as feedback, and an empty cell erases a comment.
     last_detail = worksheet.columns.get("graded_at", len(header))

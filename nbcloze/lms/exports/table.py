@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from nbcloze.course.status import State, StudentStatus
+from nbcloze.course.status import StudentStatus
 from nbcloze.lms.exports.totals import Exported
 from nbcloze.lms.sheets import Sheet, new_sheet
 from nbcloze.results import Place
@@ -29,9 +29,8 @@ def _questions(everyone: Sequence[StudentStatus]) -> Iterator[Place]:
 def _row(each: StudentStatus, questions: list[Place], report: Exported) -> list[str | float | None]:
     student, calendar = each.student, each.assignment.course.calendar
     details = student.last_name, student.first_name, student.email, student.lms_user_id
-    marks = None if each.state is State.OUT_OF_DATE else each.marks
-    grades, comments = (marks.grades, marks.comments) if marks else ({}, {})
-    decided = {place: grade.score for place, grade in grades.items() if not grade.undecided}
+    marks = each.counted_marks
+    comments = marks.comments if marks else {}
     return [
         each.assignment.name,
         student.id,
@@ -39,10 +38,10 @@ def _row(each: StudentStatus, questions: list[Place], report: Exported) -> list[
         each.state,
         report.take(each),
         each.points,
-        each.score if marks else None,
+        each.score_so_far,
         each.penalty.total if marks and not each.held else None,
         calendar.show(each.handed_in) if each.handed_in else None,
-        *map(decided.get, questions),
+        *map(each.question_scores.get, questions),
         "\n".join(f"{name}: {text}" for (_, name), text in sorted(comments.items())),
         "\n".join((*each.attention, *each.repairs)),
     ]

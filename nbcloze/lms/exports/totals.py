@@ -6,7 +6,14 @@ from math import isclose
 
 from nbcloze.course.status import State, StudentStatus
 from nbcloze.errors import NbclozeError
+from nbcloze.lms.people import Lms
 from nbcloze.render.wording import hold_text
+
+_HOW_TO_EXCUSE = {
+    Lms.MOODLE: 'tick "Exclude" in the gradebook\'s Single view',
+    Lms.BLACKBOARD: "exempt the grade in its cell's menu in the gradebook",
+    Lms.BRIGHTSPACE: 'choose "Exempt" on the grade item\'s "Enter Grades" page',
+}
 
 
 @dataclass
@@ -16,24 +23,31 @@ class Exported:
     written: int = 0  # final totals, or students' pages
     unfinished: list[str] = field(default_factory=list)  # each says who and why
     absent: list[str] = field(default_factory=list)
+    excused: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)  # what to do next in the LMS
 
     def take(self, status: StudentStatus) -> float | None:
         """The total if it is final. Either way, the student is accounted for."""
-        student, score = status.student.id, final_score(status)
+        student, score = status.student.id, status.final_score
         if score is not None:
             self.written += 1
             self.notes += (f"{student}: {remark}" for remark in status.attention)
+        elif status.is_excused:
+            self.excused.append(student)
         elif status.state is State.ABSENT:
             self.absent.append(student)
         else:
             self.unfinished.append(f"{student}: {why_unfinished(status)}")
         return score
 
-
-def final_score(status: StudentStatus) -> float | None:
-    return status.score if status.state is State.GRADED else None
+    def excuse_by_hand(self, class_: Sequence[StudentStatus], lms: Lms) -> None:
+        """Only Canvas's import has a value for it."""
+        if students := [each.student.id for each in class_ if each.is_excused]:
+            self.steps.append(
+                f"{lms}'s import cannot excuse anyone. For {', '.join(students)} in "
+                f"{class_[0].assignment.name}, {_HOW_TO_EXCUSE[lms]}."
+            )
 
 
 def why_unfinished(status: StudentStatus) -> str:
