@@ -1,44 +1,146 @@
+import csv
 import shutil
+from statistics import fmean, median
 
-from grader_tests.courses import answer, block, check, hidden, text
-from nbcloze.commands.report import write_report
+import pytest
+
+from grader_tests.courses import Workspace, answer, block, check, hidden, text, written
+from grader_tests.nbgrader_plugin.lab import jupyter_lab
+from grader_tests.render.samples import words
+from nbcloze.commands.excuse import excuse
+from nbcloze.commands.export import export
+from nbcloze.commands.report import class_report, write_report
+from nbcloze.course.status import statuses
+from nbcloze.render.report import ReportSection
+
+BLANKS = "top = 9  # BLANK: 9\nhalf = min(1 / 2, top)  # BLANK: 1 / 2\n# WRONG: 2\n# HINT: Double."
+RIGHT = {"top": "9", "half": "1 / 2", "double": "double = 2 * 4"}
+CLASS = {
+    "right": {},
+    "spelt": {"top": "3 * 3", "half": "1/2"},
+    "two": {"half": "2", "double": "double = 4 ** 2"},
+    "two #2": {"top": "3*3", "half": "(2)", "double": "double = 4**2  # squared"},
+    "three": {"half": "3", "double": "double = 1"},
+    "late": {"double": "double = 2"},
+    "zero": {"half": "2", "double": "double = 3"},
+    **{student: {"double": "double = 4 ** 2"} for student in ("excused", "changed")},
+    "gone": {},
+}
 
 
-def test_the_report_groups_answers_and_links_to_each_page(workspace, browser_page):
-    blank = "half = min(1 / 2, 9)  # BLANK: 1 / 2\n# WRONG: 2\n# HINT: That is double."
-    workspace.write_master(
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    settings = """
+        c.Deadlines.due = {"hw": "2027-03-04 17:00Z"}
+        c.Deadlines.percent_per_day = 10
+    """
+    space = Workspace(tmp_path_factory.mktemp("report") / "course", settings)
+    space.write_master(
         [
             text("# Halves\n<!-- nbcloze: part -->"),
-            answer("half", block(blank)),
+            answer("half", block(BLANKS)),
             check("half_test", hidden("assert half == 0.5")),
+            text("# Doubles\n<!-- nbcloze: part -->"),
+            answer("double", block(RIGHT["double"])),
+            check("double_test", hidden("assert double == 8"), points=2),
+            written("why", points=3),
         ]
     )
-    typed = {"a": "1/2", "b": "1 / 2", "c": "1/2", "d #1": "2", "e": "2", "f": "___"}
-    for student, answer_text in typed.items():
-        workspace.submit(student, workspace.work(half=f"half = min({answer_text}, 9)"))
-    workspace.submit("g", "")
-    workspace.grade()
-    assignment = workspace.assignment()
-    write_report(assignment.course, [assignment], workspace.root / "report.html")
+    for student, changes in CLASS.items():
+        typed = RIGHT | changes
+        half = f"top = {typed['top']}\nhalf = min({typed['half']}, top)"
+        space.submit(student, space.work(half=half, double=typed["double"]))
+    space.submit("late", "2027-03-05 09:00 UTC", file="timestamp.txt")
+    space.submit("untouched", space.work(solved=False))
+    space.submit("held", "")
+    space.grade()
+    for student, score in {"right": 3, "late": 1.5, "zero": 0, "two": 1.5}.items():
+        space.mark(student, "why", score, "No reason given." if score == 1.5 else None)
+    excuse(space.assignment(), "excused")
+    space.submit("changed", space.work())
+    shutil.rmtree(space.root / "submitted/gone")
+    assignment = space.assignment()
+    write_report(assignment.course, [assignment], space.root / "report.html")
+    return space
 
-    browser_page.goto((workspace.root / "report.html").as_uri())
-    shown = " ".join(browser_page.inner_text("body").split())
-    for group in ("1/2: 3 students", "2: 2 students", "Passed 3", "Wrong 2", "Not attempted 1"):
-        assert group in shown
-    assert "half = min(___, 9)" in shown
-    assert "it is empty" in shown
-    browser_page.locator("tr", has_text="d #1").locator("a").click()
-    assert "That is double." in browser_page.inner_text("body")
+
+@pytest.fixture(scope="module")
+def section(course):
+    assignment = course.assignment()
+    return ReportSection(class_report(assignment, statuses(assignment)))
 
 
-def test_a_score_for_other_files_is_not_in_the_report(small, browser_page):
-    for student in ("changed", "gone"):
-        small.submit(student, small.work())
-    small.grade()
-    small.submit("changed", small.work(solved=False))
-    shutil.rmtree(small.root / "submitted/gone")
-    assignment = small.assignment()
-    write_report(assignment.course, [assignment], small.root / "report.html")
-    browser_page.goto((small.root / "report.html").as_uri())
-    shown = " ".join(browser_page.inner_text("body").split())
-    assert "Nobody has a score yet" in shown and "1 files gone" in shown
+def test_the_most_missed_come_first_with_who_gave_each_wrong_answer(section):
+    double, half, why = (
+        [(each.mistake.code or each.mistake.summary, each.students) for each in q.wrong_answers]
+        for q in section.most_missed
+    )
+    # "3*3" is not blamed, since a classmate passed with it.
+    assert half == [
+        ("2", ["two", "two #2", "zero"]),
+        ("3", ["three"]),
+        ("Not attempted", ["untouched"]),
+    ]
+    assert [students for _, students in double] == [
+        ["late", "three", "zero"],
+        ["two", "two #2"],
+        ["untouched"],
+    ]
+    assert double[1][0] == "double = 4 ** 2"
+    assert [each.mistake.is_example for each in section.most_missed[0].wrong_answers[:2]] == [
+        True,
+        False,
+    ]
+    assert why[0] == ("No reason given.", ["late", "two"])
+
+
+def test_every_number_in_the_file_is_the_exports(course):
+    export([course.assignment()], "csv", course.root / "grades.csv")
+    with (course.root / "grades.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    shown = words((course.root / "report.html").read_text())
+
+    def column(name):
+        return [float(row[name]) for row in rows if row[name]]
+
+    def number(value):
+        return f"{round(value, 2):g}"
+
+    for name, noun in {"score": "final scores", "score_so_far": "scores"}.items():
+        mean, middle = number(fmean(column(name))), number(median(column(name)))
+        assert f"Mean {mean} · median {middle} · from {len(column(name))} {noun}" in shown
+    for name, points in {"hw/half_test": 1, "hw/double_test": 2, "hw/why": 3}.items():
+        scores = column(name)
+        tally = f"{sum(score < points for score in scores)} of {len(scores)} lost points"
+        assert f"{name} {tally} · mean {number(fmean(scores))} of {points}" in shown
+    states = [row["state"] for row in rows]
+    assert len(set(states)) == 6
+    for state in states:
+        assert f" {states.count(state)} {state} " in shown
+    for row in rows:
+        score = row["score_so_far"] or "–"
+        assert f"{row['student_id']}{row['state'].capitalize()}{score}" in shown
+
+
+def test_those_with_nothing_need_attention_first(section):
+    assert [each.id for each in section.struggling[:4]] == ["three", "two #2", "untouched", "zero"]
+    assert [each.id for each in section.waiting_for_staff] == ["gone", "held"]
+
+
+def test_a_wrong_answer_leads_to_its_students_from_disk_and_in_jupyterlab(
+    course, browser_page, tmp_path
+):
+    def follow(page):
+        mistake = page.locator(".wrong-answer", has_text="half = min(2, top)")
+        assert "Double." in mistake.inner_text()
+        mistake.get_by_role("button", name="two #2").press("Enter")
+        card = page.locator(".student-card:visible").inner_text()
+        assert "double = 4 ** 2" in card and "feedback/two #2/hw" in card
+        assert page.locator("a").count() == 0
+
+    browser_page.goto((course.root / "report.html").as_uri())
+    follow(browser_page)
+    with jupyter_lab(course.root, tmp_path) as lab:
+        lab.sign_in(browser_page)
+        browser_page.goto(f"{lab.address}/lab/tree/report.html")
+        follow(browser_page.frame_locator(".jp-HTMLViewer iframe"))

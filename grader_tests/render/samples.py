@@ -5,7 +5,8 @@ from dataclasses import replace
 from html import unescape
 from re import DOTALL, sub
 
-from nbcloze.render.model import AssignmentReport, Page, StudentRow
+from nbcloze.render.model import Page
+from nbcloze.render.report_model import AssignmentReport, StudentRow
 
 GIF = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
@@ -26,7 +27,7 @@ def stream(text, name="stdout"):
 
 
 def student(score=None, state="graded", **changes):
-    return replace(StudentRow("demo1", "Ada Example", state, score, (), {}), **changes)
+    return replace(StudentRow("demo1", "Ada Example", state, score, 10), **changes)
 
 
 def assignment(*students, **changes):

@@ -6,16 +6,14 @@ import pytest
 
 from grader_tests.render.samples import GIF, PNG, SVG, assignment, display, page, stream, student
 from nbcloze.render.model import (
-    AnswerGroup,
-    BlankSummary,
     Cell,
     CellScore,
     Outcome,
     PartScore,
-    PartSummary,
 )
 from nbcloze.render.page import render_page
 from nbcloze.render.report import render_report
+from nbcloze.render.report_model import AnswerGroup, BlankSummary, Mistake, PartSummary, QuestionSummary, WrongAnswer
 from nbcloze.results import Miss, Missed, MissKind
 
 
@@ -74,10 +72,14 @@ def page_full_of(text):
 
 
 def report_full_of(text):
-    row = student(5, "awaiting marks", id=text, name=text, attention=[text], pages={text: text})
+    row = student(5, "awaiting marks", id=text, name=text, attention=[text], feedback=text)
     parts = [PartSummary(text, dict.fromkeys(Outcome, 400))]
     blanks = [BlankSummary(text, text, [AnswerGroup(text, 1, 0)])]
-    return render_report(text, [assignment(row, name=text, parts=parts, blanks=blanks)])
+    mistakes = [Mistake(text, text, hint=text), Mistake(code=text, line=text)]
+    wrong = [WrongAnswer(mistake, [text]) for mistake in mistakes]
+    questions = [QuestionSummary(text, text, 1, {text: 0}, wrong)]
+    report = assignment(row, name=text, questions=questions, parts=parts, blanks=blanks)
+    return render_report(text, [report])
 
 
 def without_policy(html):

@@ -1,7 +1,6 @@
-import pytest
-
 from grader_tests.render.samples import assignment, student, words
-from nbcloze.render.model import AnswerGroup, BlankSummary, Outcome, PartSummary
+from nbcloze.render.model import Outcome
+from nbcloze.render.report_model import AnswerGroup, BlankSummary, PartSummary
 from nbcloze.render.report import render_report
 
 
@@ -12,13 +11,14 @@ def report(*students, **changes):
 def test_absent_students_are_counted_but_not_averaged():
     text = words(report(student(0), student(8), student(10), student(state="absent")))
     assert "3 graded 0 awaiting marks 0 out of date 0 held 1 absent" in text
-    assert "Mean 6 · median 8 · from 3 scores" in text
-    assert "not final" not in text
+    assert "Mean 6 · median 8 · from 3 final scores" in text
+    assert "So far" not in text
 
 
 def test_scores_that_may_change_are_flagged():
     text = words(report(student(9), student(4, "awaiting marks")))
-    assert "not final. They include 1 score that may still change" in text
+    assert "So far: Mean 6.5 · median 6.5 · from 2 scores, of which 1 may still change" in text
+    assert "Mean 9 · median 9 · from 1 final score" in text
     assert "4 so far" in text
 
 
@@ -41,26 +41,27 @@ def test_a_pass_rate_leaves_out_work_awaiting_marking():
 
 def test_everyone_who_needs_attention_is_listed_with_the_reason():
     text = words(report(*(student(attention=[f"Reason {n}."]) for n in range(25))))
-    assert all(text.count(f"Reason {n}.") == 1 for n in range(25))
+    listed = text.partition("Nobody has a score")[0]
+    assert all(listed.count(f"Reason {n}.") == 1 for n in range(25))
+
+
+def test_the_lowest_scores_need_attention_and_an_unmarked_answer_counts_against_nobody():
+    class_ = [
+        student(4, id="a", name="Low"),
+        student(0, id="b", name="Zero"),
+        student(4, "awaiting marks", id="c", name="Unmarked", out_of=5),
+        student(state="absent", id="d", name="Away"),
+        student(state="excused", id="e", name="Ill", attention=["excused"]),
+    ]
+    listed = words(report(*class_)).partition("that are decided ")[2].partition(" Scores")[0]
+    assert listed == "Zero 0 of 10 Low 4 of 10 Handed nothing in Away"
 
 
 def test_answers_are_counted_and_the_rare_ones_folded():
     common = [AnswerGroup("X_test", 31, 30, "right"), AnswerGroup("", 4, 0)]
     rare = [AnswerGroup(f"X[{n}]", 1, 0) for n in range(10)]
     html = report(blanks=[BlankSummary("Split", "a < f(___)", common + rare)])
-    shown, folded = map(words, html.split("<details>"))
+    shown, folded = words(html).partition("7 rarer answers")[::2]
     assert "a < f(___) X_test: 31 students known right · 30 with full marks" in shown
     assert "left blank: 4 students" in shown
-    assert folded.startswith("7 rarer answers, from 7 students X[3]: 1 student ")
-
-
-@pytest.mark.parametrize(
-    ("url", "href"),
-    [
-        ("feedback/demo1/a.html", "feedback/demo1/a.html"),
-        ("javascript:f()", "./javascript:f()"),
-        ("//host.invalid/a", ".///host.invalid/a"),
-    ],
-)
-def test_links_to_pages_stay_relative(url, href):
-    assert f'<a href="{href}">homework</a>' in report(student(pages={"homework": url}))
+    assert folded.startswith(", from 7 students X[3]: 1 student ")

@@ -4,7 +4,6 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import quote
 
 from nbcloze.analysis.equality import code_key, is_same_code
 from nbcloze.course.assignment import Assignment
@@ -12,20 +11,21 @@ from nbcloze.course.feedback import outcome_of, update_feedback
 from nbcloze.course.folder import Course
 from nbcloze.course.output_paths import check_target
 from nbcloze.course.status import StudentStatus, statuses
+from nbcloze.course.wrong_answers import WrongAnswers, line_of
 from nbcloze.files import write_whole
 from nbcloze.master.blanks import BLANK, Gap
 from nbcloze.master.model import Master, MasterCell
 from nbcloze.progress import SILENT, Progress
-from nbcloze.render.model import (
+from nbcloze.render.model import Outcome, combined
+from nbcloze.render.report import render_report
+from nbcloze.render.report_model import (
     AnswerGroup,
     AssignmentReport,
     BlankSummary,
-    Outcome,
     PartSummary,
+    QuestionSummary,
     StudentRow,
-    combined,
 )
-from nbcloze.render.report import render_report
 from nbcloze.submission.blank_answers import blanks_of, recognise
 
 _REWRITTEN = "(the line was rewritten)"
@@ -35,37 +35,56 @@ def write_report(
     course: Course, assignments: Sequence[Assignment], to: Path, progress: Progress = SILENT
 ) -> None:
     check_target(course, to)
+    reports = []
     with course.locked(progress.say):
-        reports = [_report(each, to.resolve().parent, progress) for each in assignments]
+        for assignment in assignments:
+            class_ = statuses(assignment)
+            update_feedback(class_, progress)  # the report says where the pages are
+            reports.append(class_report(assignment, class_))
     write_whole(to, render_report(course.name, reports))
 
 
-def _report(assignment: Assignment, base: Path, progress: Progress) -> AssignmentReport:
-    class_ = statuses(assignment)
-    update_feedback(class_, progress)  # the report links to the pages
-    marked = [each for each in class_ if each.is_current and not each.held]
+def class_report(assignment: Assignment, class_: Sequence[StudentStatus]) -> AssignmentReport:
+    """Its scores are read from the same properties of a status as the export's."""
+    marked = [each for each in class_ if each.is_current and each.score_so_far is not None]
     masters = assignment.masters
     return AssignmentReport(
         name=assignment.name,
         points=sum(cell.points or 0 for master in masters for cell in master.with_points),
-        students=[_row(each, base) for each in class_],
+        students=[_row(each) for each in class_],
+        questions=[question for master in masters for question in _questions(master, class_)],
         parts=[part for master in masters for part in _parts(master, marked, len(masters) > 1)],
         blanks=[blank for master in masters for blank in _blanks(master, marked)],
     )
 
 
-def _row(status: StudentStatus, base: Path) -> StudentRow:
+def _row(status: StudentStatus) -> StudentRow:
     folder = status.assignment.folder("feedback", status.student.id)
-    place = Path(os.path.relpath(folder, base)).as_posix()
-    pages = status.structure.notebooks if status.is_current else ()
+    feedback = os.path.relpath(folder, status.assignment.course.root)
+    grades = status.marks.grades if status.marks else {}
     return StudentRow(
         id=status.student.id,
         name=status.student.name,
         state=status.state,
-        score=status.score if status.is_current else None,
-        attention=[*status.attention, *status.repairs],
-        pages={name: quote(f"{place}/{name}.html") for name in pages},
+        score=status.score_so_far,
+        out_of=sum(grades[place].points for place in status.question_scores),
+        attention=status.attention,
+        feedback=feedback if status.is_current else "",
     )
+
+
+def _questions(master: Master, class_: Sequence[StudentStatus]) -> Iterator[QuestionSummary]:
+    wrong_answers = WrongAnswers(master, class_)
+    for cell in master.with_points:
+        place = master.name, cell.grade_id
+        scored = (each for each in class_ if place in each.question_scores)
+        yield QuestionSummary(
+            column="/".join(place),
+            title=master.score_group_of(cell),
+            points=cell.points or 0,
+            scores={each.student.id: each.question_scores[place] for each in scored},
+            wrong_answers=wrong_answers.of(cell),
+        )
 
 
 def _parts(master: Master, marked: Sequence[StudentStatus], named: bool) -> Iterator[PartSummary]:
@@ -92,7 +111,7 @@ def _blanks(master: Master, marked: Sequence[StudentStatus]) -> Iterator[BlankSu
             groups[code_key(typed)].append((typed, passed))
         answers = [_group(gap, members) for members in groups.values()]
         answers.sort(key=lambda answer: -answer.students)
-        yield BlankSummary(master.score_group_of(slot), _line(slot, gap), answers)
+        yield BlankSummary(master.score_group_of(slot), line_of(slot, gap), answers)
 
 
 def _group(gap: Gap, members: list[tuple[str, bool]]) -> AnswerGroup:
@@ -102,11 +121,3 @@ def _group(gap: Gap, members: list[tuple[str, bool]]) -> AnswerGroup:
     verdict = "right" if is_solution or (known and known.right) else "wrong" if known else ""
     full_marks = sum(passed for _, passed in members)
     return AnswerGroup("" if text == BLANK else text, len(members), full_marks, verdict)
-
-
-def _line(slot: MasterCell, gap: Gap) -> str:
-    """With only this blank left open."""
-    assert slot.cloze
-    line = next(line for line in slot.cloze.lines if gap in line)
-    pieces = (p if isinstance(p, str) else BLANK if p is gap else p.solution for p in line)
-    return "".join(pieces).strip()
