@@ -13,7 +13,14 @@ from nbcloze.render.model import (
 )
 from nbcloze.render.page import render_page
 from nbcloze.render.report import render_report
-from nbcloze.render.report_model import AnswerGroup, BlankSummary, Mistake, PartSummary, QuestionSummary, WrongAnswer
+from nbcloze.render.report_model import (
+    AnswerGroup,
+    BlankSummary,
+    Mistake,
+    PartSummary,
+    QuestionSummary,
+    WrongAnswer,
+)
 from nbcloze.results import Miss, Missed, MissKind
 
 

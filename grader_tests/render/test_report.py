@@ -1,7 +1,7 @@
 from grader_tests.render.samples import assignment, student, words
 from nbcloze.render.model import Outcome
-from nbcloze.render.report_model import AnswerGroup, BlankSummary, PartSummary
 from nbcloze.render.report import render_report
+from nbcloze.render.report_model import AnswerGroup, BlankSummary, PartSummary
 
 
 def report(*students, **changes):
@@ -35,7 +35,7 @@ def test_an_empty_course_class_or_total_still_renders():
 
 def test_a_pass_rate_leaves_out_work_awaiting_marking():
     part = PartSummary("Essay", {Outcome.PASSED: 3, Outcome.WRONG: 1, Outcome.AWAITING: 6})
-    text = words(report(parts=[part]))
+    text = words(report(student(), parts=[part]))
     assert "Essay 75% passed so far ✓ Passed 3 ✗ Wrong 1 … Awaiting marking 6" in text
 
 
@@ -60,7 +60,7 @@ def test_the_lowest_scores_need_attention_and_an_unmarked_answer_counts_against_
 def test_answers_are_counted_and_the_rare_ones_folded():
     common = [AnswerGroup("X_test", 31, 30, "right"), AnswerGroup("", 4, 0)]
     rare = [AnswerGroup(f"X[{n}]", 1, 0) for n in range(10)]
-    html = report(blanks=[BlankSummary("Split", "a < f(___)", common + rare)])
+    html = report(student(), blanks=[BlankSummary("Split", "a < f(___)", common + rare)])
     shown, folded = words(html).partition("7 rarer answers")[::2]
     assert "a < f(___) X_test: 31 students known right · 30 with full marks" in shown
     assert "left blank: 4 students" in shown

@@ -29,6 +29,7 @@ from nbcloze.render.report_model import (
 from nbcloze.submission.blank_answers import blanks_of, recognise
 
 _REWRITTEN = "(the line was rewritten)"
+_BY_STAFF = "(marked by staff)"
 
 
 def write_report(
@@ -78,12 +79,15 @@ def _questions(master: Master, class_: Sequence[StudentStatus]) -> Iterator[Ques
     for cell in master.with_points:
         place = master.name, cell.grade_id
         scored = (each for each in class_ if place in each.question_scores)
+        grades = (each.counted_marks.grades.get(place) for each in class_ if each.counted_marks)
+        part = master.score_group_of(cell)
         yield QuestionSummary(
             column="/".join(place),
-            title=master.score_group_of(cell),
+            title=f"{part} {_BY_STAFF}" if cell.is_manual else part,
             points=cell.points or 0,
             scores={each.student.id: each.question_scores[place] for each in scored},
             wrong_answers=wrong_answers.of(cell),
+            undecided=sum(grade.undecided for grade in grades if grade),
         )
 
 
@@ -91,7 +95,7 @@ def _parts(master: Master, marked: Sequence[StudentStatus], named: bool) -> Iter
     for group in master.score_groups:
         name = f"{master.name}: {group.name}" if named else group.name
         # Apart, or a written answer would hide the tests' results until staff have marked it.
-        for title, manual in ((name, False), (f"{name} (marked by staff)", True)):
+        for title, manual in ((name, False), (f"{name} {_BY_STAFF}", True)):
             if cells := [cell for cell in group.marked if cell.is_manual == manual]:
                 yield PartSummary(title, Counter(_outcome(each, master, cells) for each in marked))
 

@@ -52,14 +52,11 @@ class QuestionSummary:
     points: float
     scores: Mapping[str, float]  # by student, of those who have one
     wrong_answers: Sequence[WrongAnswer]  # commonest first
+    undecided: int = 0  # students whose answer awaits staff
 
     @property
     def missed(self) -> int:
         return sum(score < self.points for score in self.scores.values())
-
-    @property
-    def missed_share(self) -> float:
-        return self.missed / len(self.scores) if self.scores else 0
 
     @property
     def mean(self) -> float:
