@@ -54,6 +54,10 @@ PAGE_ATTRIBUTES = 30  # a tag with more is shown as text
 FORM_BYTES = MEGABYTE  # of a request that is not an upload
 SIGN_IN_DAYS = 30
 STAFF_NAME = 64  # characters
+COMMENT = 20_000  # characters
+RUBRIC_ITEMS = 50  # of one question
+RUBRIC_ITEM = 1_000  # characters
+CLAIM_MINUTES = 5  # after a page was last seen open, its answer may be handed to another
 
 
 @dataclass(frozen=True)

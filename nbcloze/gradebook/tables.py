@@ -121,6 +121,43 @@ RECEIPT = _table(
     _required("pending", sql.Boolean),
 )
 
+# The marking desk. Scores and comments themselves are in nbgrader's rows
+_QUESTION = ("assignment", "notebook", "cell")
+_ANSWER = (*_QUESTION, "student")
+RUBRIC = _table("rubric", _QUESTION, _required("rubric"))
+RUBRIC_MARK = _table(
+    "rubric_mark",
+    _ANSWER,
+    _required("items"),  # their ids, with spaces between
+    _required("listing"),  # the lines that they put in the comment
+    sql.Column("score", sql.Double),  # what they came to, unless a score was set by hand
+)
+TEST_COMMENT = _table("test_comment", _CELL, _required("text"))  # nbgrader has no row for it
+CLAIM = _table(
+    "claim",
+    (*_QUESTION, "tab"),
+    _required("name"),
+    _required("answer"),
+    _required("until", sql.DateTime),
+)
+MARK_HISTORY = _table(
+    "mark_history",
+    (),
+    sql.Column("number", sql.Integer, primary_key=True),
+    *(_required(key, sql.String(128)) for key in _ANSWER),
+    _required("step", sql.String(32)),  # shared by the entries of one action
+    _required("action"),
+    _required("name"),
+    _required("at", sql.DateTime),
+    sql.Column("score", sql.Double),
+    _required("comment"),
+    _required("before"),
+    _required("after"),
+    _required("fingerprint"),
+    _required("can_undo", sql.Boolean),
+)
+sql.Index("nbcloze_history_of_answer", *(MARK_HISTORY.c[key] for key in _ANSWER))
+
 # Signing in
 LINK = _table(
     "link", ("name",), _required("role"), _required("digest"), _required("made", sql.DateTime)
