@@ -66,7 +66,9 @@ def run(request, shipped):
     """The filled-in release and then the master, in one kernel: starting it is half the cost."""
     name = request.param
     (master,), folder = shipped[name].masters, shipped[name].folder("source")
-    release = [new_code_cell(cell.solved) for cell in master.cells if cell.kind == "code"]
+    solved = {slot.id: slot.solved for slot in master.answers}
+    released = (cell for cell in master.release["cells"] if cell["cell_type"] == "code")
+    release = [new_code_cell(solved.get(cell["id"], cell["source"])) for cell in released]
     report = new_code_cell(REPORT.format(", ".join(f"({e})" for e, *_ in TRUE_VALUES[name])))
     source = nbformat.read(folder / f"{name}.ipynb", as_version=nbformat.NO_CONVERT)
     own = [new_code_cell(cell.source) for cell in source.cells if cell.cell_type == "code"]
@@ -104,6 +106,10 @@ def test_the_filled_in_release_does_too_and_needs_nothing_of_ours(run):
 def test_every_visible_check_is_content_with_the_right_answers(run):
     printed = "".join(output.get("text", "") for output in outputs(run.release))
     assert not [word for word in ("Not yet", "Not finished", "Look again") if word in printed]
+    assert "?" not in "".join(
+        o.text for c in run.release if "# Check" in c.source for o in c.outputs
+    )
+    assert run.release[-1].outputs[0].text.startswith("No blank is empty")
 
 
 def test_each_figure_is_drawn(run):

@@ -222,7 +222,7 @@ def guarded(tmp_path_factory):
         [answer(k, note + block(line) + tail.get(k, "")) for k, line in KINDS.items()]
     )
     assert master.cells[0].id == GUARD_ID
-    cells = [master.cells[0].released] * 2 + INNOCENT
+    cells = [master.release["cells"][0]["source"]] * 2 + INNOCENT
     cells += [source for slot in master.answers for source in (slot.released, slot.solved)]
     done = subprocess.run(
         [sys.executable, "-c", IN_IPYTHON],
@@ -239,11 +239,12 @@ def guarded(tmp_path_factory):
 def test_the_guard_and_the_grader_both_know_an_unfilled_blank(guarded, kind):
     master, errors = guarded
     slot = next(each for each in master.answers if each.grade_id == kind)
-    assert errors[slot.released].startswith("UsageError: Fill in the blank on line 2")
+    assert errors[slot.released].startswith("Unfinished: Fill in each blank")
     assert errors[slot.solved] is None
     assert (unfilled_lines(slot.released, slot), unfilled_lines(slot.solved, slot)) == ((2,), ())
 
 
 def test_the_guard_lets_other_underscores_and_itself_run(guarded):
     master, errors = guarded
-    assert [errors[cell] for cell in (master.cells[0].released, *INNOCENT)] == [None] * 5
+    guard = master.release["cells"][0]["source"]
+    assert [errors[cell] for cell in (guard, *INNOCENT)] == [None] * 5

@@ -1,8 +1,11 @@
 """`nbgrader validate` confines nothing, so it is kept off students' work."""
 
+import json
+
 import pytest
 from traitlets.config import Config
 
+from grader_tests.master.samples import cloze_cells
 from nbcloze.nbgrader_plugin.validate import may_hold_submissions
 
 
@@ -17,6 +20,17 @@ def test_the_command_validates_a_master_and_refuses_a_submission(small):
     assert "Not validated" in said
     assert "Traceback" not in said
     assert not trace.exists()
+
+
+def test_a_student_is_told_of_each_empty_blank(workspace):
+    workspace.write_master(cloze_cells())
+    work = workspace.work(solved=False, why="My own words.", total="total = sum(numbers)")
+    (workspace.root / "hw").mkdir()
+    (workspace.root / "hw/hw.ipynb").write_text(json.dumps(work))
+    said = workspace.run("nbgrader", "validate", "hw/hw.ipynb")
+    assert "VALIDATION FAILED ON 2 CELL(S)" in said
+    assert "The task in “The mean” has an empty blank" in said
+    assert "squares = [___ for each in numbers]" in said
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,6 @@ from nbcloze.master.delimiters import Delimiters, LineError, Region
 from nbcloze.master.mark_schemes import without_scheme
 from nbcloze.master.mending import mended
 from nbcloze.master.model import (
-    GUARD_ID,
     Master,
     Role,
     build_master,
@@ -35,8 +34,8 @@ from nbcloze.master.model import (
 )
 from nbcloze.master.notebook_file import read_json
 from nbcloze.master.preprocessors import Preprocessing, run_preprocessor
+from nbcloze.master.release_checks import guard_cell, with_checks
 from nbcloze.master.solutions import cells_in
-from nbcloze.master.unfilled_blanks import guard_source
 
 
 def delimiters_of(config: Config) -> Delimiters:
@@ -62,7 +61,7 @@ def load_master(
     delimiters = delimiters_of(preprocessing.config)
     notebook = solved = _read(path)
     resources = preprocessing.resources(".", path)
-    blanked: list[tuple[str, str]] = []
+    needs_guard = False
     with chdir(preprocessing.directory.root):  # headers and AUTOTEST templates are named from there
         for preprocessor in preprocessing.for_release:
             if isinstance(preprocessor, stock.ClearSolutions):
@@ -75,12 +74,12 @@ def load_master(
                 notebook, resources = run_preprocessor(
                     preprocessor, notebook, resources, MasterError
                 )
-                blanked = _cut_blanks(notebook, solved, preprocessor, delimiters)
+                needs_guard = _cut_blanks(notebook, solved, preprocessor, delimiters)
             elif not isinstance(preprocessor, stock.SaveCells):  # see `gradebook.sync`
                 notebook, resources = run_preprocessor(
                     preprocessor, notebook, resources, MasterError
                 )
-    _finish(notebook, blanked)
+    _finish(notebook, needs_guard)
     master = build_master(path.stem, solved, notebook, delimiters)
     for cell in master.cells:
         if any(region.begin in cell.released for region in delimiters):
@@ -88,7 +87,8 @@ def load_master(
                 f"{master.name}, {cell.name}: a secret would be released. "
                 "The course's settings switch off a step that removes it."
             )
-    return replace(master, chosen_kernel=chosen_kernel(preprocessing.config))
+    kernel = chosen_kernel(preprocessing.config)
+    return replace(master, release=with_checks(master), chosen_kernel=kernel)
 
 
 def _read(path: Path) -> NotebookNode:
@@ -163,10 +163,10 @@ def _check(name: str, notebook: NotebookNode, delimiters: Delimiters) -> None:
 
 def _cut_blanks(
     notebook: NotebookNode, solved: NotebookNode, preprocessor: Any, delimiters: Delimiters
-) -> list[tuple[str, str]]:
+) -> bool:
     """nbgrader has put a stub for each block. Put back the lines that have blanks.
 
-    Returns the cells that need the guard, as released and as solved.
+    Returns whether the release needs the guard.
     """
     language = notebook.metadata.get("kernelspec", {}).get("language", "python")
     blanked = {}
@@ -174,14 +174,14 @@ def _cut_blanks(
         if role_of(cell) is Role.ANSWER:
             cloze = cloze_of(cell, delimiters)
             if any(gap.is_blank for gap in cloze.gaps):
-                blanked[cell.id] = cloze.release(preprocessor.code_stub[language]), cloze.fill()
+                blanked[cell.id] = cloze.release(preprocessor.code_stub[language])
     for cell in notebook.cells:
         if cell.get("id") in blanked:
-            cell.source, _ = blanked[cell.id]
-    return list(blanked.values()) if language == "python" else []
+            cell.source = blanked[cell.id]
+    return bool(blanked) and language == "python"
 
 
-def _finish(notebook: NotebookNode, blanked: list[tuple[str, str]]) -> None:
+def _finish(notebook: NotebookNode, needs_guard: bool) -> None:
     _give_ids(notebook)
     # The state of widgets and pasted images can show a solution's results.
     notebook.metadata.pop("widgets", None)
@@ -191,9 +191,7 @@ def _finish(notebook: NotebookNode, blanked: list[tuple[str, str]]) -> None:
         for name in [*cell.get("attachments", ())]:
             if name not in unquote(cell.source):
                 del cell.attachments[name]
-    if blanked:
-        folded = {"cellView": "form", "jupyter": {"source_hidden": True}, "editable": False}
-        guard = nbformat.v4.new_code_cell(guard_source(blanked), id=GUARD_ID, metadata=folded)
+    if needs_guard:
         first = next(at for at, cell in enumerate(notebook.cells) if cell.cell_type == "code")
-        notebook.cells.insert(first, guard)
+        notebook.cells.insert(first, guard_cell())
     notebook.metadata.nbcloze = {"release": manifest(notebook.cells)}

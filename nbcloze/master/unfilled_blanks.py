@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 from nbcloze.analysis.prose import text_key
@@ -12,37 +11,6 @@ from nbcloze.master.blanks import BLANK
 from nbcloze.master.model import MasterCell
 
 _ALONE = re.compile(rf"(?<!\w){BLANK}(?!\w)")
-
-_GUARD = '''\
-# @title Run this cell first. It tells you when a blank is still empty.
-def _watch_for_blanks(lines):
-    import re
-
-    text = re.compile(r"""%s""")
-    code = text.sub(r"\\1", "".join(lines)).split("\\n")
-    bare = text.sub(lambda m: " " + "\\n" * m[0].count("\\n"), "".join(lines)).split("\\n")
-    for number, (line, unquoted) in enumerate(zip(code, bare), 1):
-        packed = "".join(line.split()).replace("'", '"')
-        if re.search(r"(?<!\\w)_{3}(?!\\w)", unquoted) or any(s in packed for s in %r):
-            from IPython.core.error import UsageError
-
-            raise UsageError(f"Fill in the blank on line {number}, then run it again:\\n{line}")
-    return lines
-
-
-_steps = get_ipython().input_transformers_post
-_steps[:] = [s for s in _steps if getattr(s, "__name__", "") != "_watch_for_blanks"]
-_steps.append(_watch_for_blanks)'''
-
-
-def guard_source(answers: Iterable[tuple[str, str]]) -> str:
-    """A cell that stops students from running an unfilled blank. It needs only IPython.
-
-    `answers` are the cells with blanks, each as released and as solved.
-    """
-    fragments = sorted({each for versions in answers for each in _quoted_blanks(*versions)})
-    # Spelt so that the guard does not object to itself when it is run again.
-    return (_GUARD % (STRING_OR_COMMENT, fragments)).replace(BLANK, r"\x5f\x5f\x5f")
 
 
 @lru_cache(maxsize=1024)
@@ -55,7 +23,7 @@ def unfilled_lines(source: str, slot: MasterCell | None = None) -> tuple[int, ..
     if BLANK not in source:
         return ()
     released, solved = (slot.released, slot.solved) if slot else ("", "")
-    fragments = _quoted_blanks(released, solved)
+    fragments = quoted_blanks(released, solved)
     given, innocent = set(_packed(released)), set(_packed(solved))
     throwaways = {
         node.lineno
@@ -95,7 +63,7 @@ def _packed(source: str) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _quoted_blanks(released: str, solved: str) -> tuple[str, ...]:
+def quoted_blanks(released: str, solved: str) -> tuple[str, ...]:
     """Each blank inside a string, with what leads up to it: `hue="___"`."""
     found = []
     for string in re.finditer(STRING_OR_COMMENT, released):

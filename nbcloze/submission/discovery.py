@@ -18,7 +18,7 @@ from nbcloze.submission.contents import NOTEBOOK_NAME, Contents
 from nbcloze.submission.files import Submission
 from nbcloze.submission.matching import FOREIGN
 from nbcloze.submission.other_files import BACKUP_NAME, OtherFiles
-from nbcloze.submission.parsing import ParsedNotebook
+from nbcloze.submission.parsing import ParsedNotebook, without_release_checks
 from nbcloze.submission.rebuilding import RebuiltNotebook, from_answers, rebuild
 from nbcloze.submission.similarity import is_unfinished, is_untouched
 
@@ -124,7 +124,7 @@ def _may_be(master: Master, name: str) -> bool:
 
 
 def _likeliest(masters: Sequence[Master], name: str, notebook: ParsedNotebook) -> Master:
-    texts = {text_key(cell.source) for cell in notebook.cells}
+    texts = {text_key(cell.source) for cell in without_release_checks(notebook).cells}
 
     def evidence(master: Master) -> tuple[float, float]:
         shared = sum(text_key(cell.released) in texts for cell in master.cells)

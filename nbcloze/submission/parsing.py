@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from nbformat import from_dict
@@ -13,6 +13,7 @@ from nbcloze.errors import UnreadableError
 from nbcloze.files import encodable
 from nbcloze.limits import MEGABYTE
 from nbcloze.master.notebook_file import read_json
+from nbcloze.master.release_checks import SKIPPED_GUARD, is_final_check, without_checks
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,13 @@ def parse_notebook(content: bytes) -> ParsedNotebook:
     return ParsedNotebook(cells, _mapping(data, "metadata", "nbcloze", "release"))
 
 
+def without_release_checks(notebook: ParsedNotebook) -> ParsedNotebook:
+    """With the cells as the master has them. Only the student's own kernel runs those checks."""
+    cells = [cell for cell in notebook.cells if not is_final_check(cell.source)]
+    bare = (replace(cell, source=without_checks(cell.source)) for cell in cells)
+    return replace(notebook, cells=tuple(bare))
+
+
 def _cell(cell: dict[str, Any]) -> SubmittedCell:
     ids = (cell.get("id"), _mapping(cell, "metadata").get("id"))
     kind = cell.get("cell_type")
@@ -100,6 +108,8 @@ def _saved_run(cell: dict[str, Any]) -> SavedRun | None:
     outputs = outputs if isinstance(outputs, list) else []
     if count is None and not outputs and not _mapping(cell, "metadata", "executionInfo"):
         return None
+    if any(SKIPPED_GUARD in _text(_mapping(output).get("text")) for output in outputs[:1]):
+        return None  # it stopped before its own code, although Jupyter saves no error for that
     errors = (_text(_mapping(output).get("ename")) for output in outputs)
     return SavedRun(count, next(filter(None, errors), ""))
 

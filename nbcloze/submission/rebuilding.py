@@ -10,7 +10,12 @@ from nbcloze.master.model import GUARD_ID, Master, MasterCell, Role
 from nbcloze.results import Hold, NoteKind, Repair
 from nbcloze.submission.matching import match
 from nbcloze.submission.pairing import Matching
-from nbcloze.submission.parsing import ParsedNotebook, SavedRun, SubmittedCell
+from nbcloze.submission.parsing import (
+    ParsedNotebook,
+    SavedRun,
+    SubmittedCell,
+    without_release_checks,
+)
 from nbcloze.submission.placing import Placing, place
 from nbcloze.submission.read_only_cells import split_additions
 from nbcloze.submission.repairs import repairs_for
@@ -96,6 +101,7 @@ def solved(master: Master, changes: Mapping[MasterCell, str] | None = None) -> R
 
 
 def rebuild(master: Master, notebook: ParsedNotebook) -> RebuiltNotebook:
+    notebook = without_release_checks(notebook)
     matching = match(master, notebook)
     if (split := split_additions(master, notebook, matching)) != notebook:
         notebook, matching = split, match(master, split)
