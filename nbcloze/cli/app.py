@@ -24,6 +24,7 @@ for job in (
     grading.extend,
     grading.excuse,
     grading.report,
+    lms.publish,
     lms.export,
     machine.doctor,
 ):

@@ -64,7 +64,7 @@ def collect(
         raise typer.Exit(HELD if undone.doubts else 0)
     result = collect(assignment, download, roster, terminal)
     _show_collection(result)
-    terminal.say(f"Next, run `nbcloze grade {assignment.name}`.")
+    terminal.advise(f"Next, run `nbcloze grade {assignment.name}`.")
     raise typer.Exit(HELD if result.needs_attention else 0)
 
 
@@ -99,6 +99,22 @@ def export(
         progress=terminal,
     )
     _show_export(report, to, "students' pages" if format_ is Format.FEEDBACK else "final scores")
+
+
+def publish(name: Name) -> None:
+    """Bring the pages up to date, and release them through nbgrader's exchange."""
+    from nbcloze.commands.publish import publish
+
+    (assignment,) = chosen(open_course(), name)
+    published = publish(assignment, terminal)
+    for line in published.unfinished:
+        terminal.say(f"{line}.", "yellow")
+    terminal.say(f"Released {published.released} students' pages through the exchange.", "bold")
+    if published.elsewhere:
+        terminal.say(
+            f"The work of {published.elsewhere} more came another way. Their pages are up to date "
+            "in feedback/, and the feedback export packs them for an LMS."
+        )
 
 
 def _show_collection(result: "Collection") -> None:
@@ -157,7 +173,7 @@ def _show_undone(undone: "Undone", assignment: str) -> None:
             terminal.say(f"{change}: {', '.join(sorted(students))}")
     terminal.say(f"The last collect of {assignment} is undone.", "bold")
     if undone.restored:
-        terminal.say(f"Next, run `nbcloze grade {assignment}`.")
+        terminal.advise(f"Next, run `nbcloze grade {assignment}`.")
 
 
 def _show_export(report: "Exported", to: Path, things: str) -> None:
@@ -173,4 +189,4 @@ def _show_export(report: "Exported", to: Path, things: str) -> None:
     counts = "".join(f"; {len(who)} {state}" for state, who in rest.items() if who)
     terminal.say(f"Wrote {terminal.path(to)}: {report.written} {things}{counts}.", "bold")
     for step in report.steps:
-        terminal.say(step)
+        terminal.say(step, "cyan")

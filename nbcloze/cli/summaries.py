@@ -33,7 +33,7 @@ def show_class(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:
         counts[-1] += f"; {repaired} repaired"
     terminal.say(f"{assignment.name}: {', '.join(counts) or 'no students'}.", "bold")
     if states[State.AWAITING]:
-        terminal.say("Mark written answers in formgrader, in JupyterLab.")
+        terminal.advise("Mark written answers in formgrader, in JupyterLab.")
 
 
 def _show_holds(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:
@@ -43,7 +43,7 @@ def _show_holds(assignment: Assignment, class_: Sequence[StudentStatus]) -> None
         title = "Held" if hold.hides_score else "Open"
         terminal.say(f"{title}: {hold_headline(hold, len(ids))} ({', '.join(ids)})", "yellow")
         accept = f"nbcloze resolve {shlex.quote(assignment.name)} {_option(hold, students)}"
-        terminal.say(f"  {REMEDIES[hold.cause]} To accept the scores as they stand: {accept}")
+        terminal.advise(f"  {REMEDIES[hold.cause]} To accept the scores as they stand: {accept}")
 
 
 def _option(hold: Hold, students: Mapping[Hold, list[str]]) -> str:
@@ -64,7 +64,7 @@ def show_changes(run: "GradingRun") -> None:
     terminal.say(f"Graded {run.graded} now; {len(pages) - run.graded} were up to date.")
     if pages:
         folder = pages[0].assignment.folder("feedback", "<student>")
-        terminal.say(f"Feedback is in {terminal.path(folder)}")
+        terminal.advise(f"Feedback is in {terminal.path(folder)}")
 
 
 def show_audit(master: Master, results: Sequence[AuditCheck]) -> int:

@@ -1,11 +1,13 @@
 """Messages, progress and tables. Students' names and file names stay text here too."""
 
+import os
 import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from nbcloze.commands.task_log import IS_TASK, LogLine
 from nbcloze.progress import Progress
 
 if TYPE_CHECKING:
@@ -31,6 +33,10 @@ class Terminal(Progress):
 
     def say(self, message: str, style: str = "") -> None:
         self.console.print(_printable(message), style=style, soft_wrap=True)
+
+    def advise(self, message: str) -> None:
+        """What to type or open next."""
+        self.say(message)
 
     def complain(self, message: str) -> None:
         import typer
@@ -63,8 +69,33 @@ class Terminal(Progress):
         self.console.print(table)
 
 
+class TaskTerminal(Terminal):
+    """Tells the server instead, whose page has its own tables and its own next steps."""
+
+    def say(self, message: str, style: str = "") -> None:
+        LogLine(_printable(message), style).write()
+
+    def advise(self, message: str) -> None:
+        pass
+
+    def complain(self, message: str) -> None:
+        self.say(message, "red")
+
+    def path(self, path: Path) -> str:
+        return path.name
+
+    def track(self, items: Iterable[_Item], total: int, label: str) -> Iterable[_Item]:
+        LogLine(label, total=total).write()
+        for done, item in enumerate(items, 1):
+            yield item
+            LogLine(label, done=done, total=total).write()
+
+    def table(self, title: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+        pass
+
+
 def _printable(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
-terminal = Terminal()
+terminal = TaskTerminal() if IS_TASK in os.environ else Terminal()

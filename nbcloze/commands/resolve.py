@@ -1,8 +1,10 @@
 """`nbcloze resolve`: accept the scores of held work as they stand, or give full marks."""
 
+from collections.abc import Collection, Mapping, Sequence
+
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.feedback import update_feedback
-from nbcloze.course.status import StudentStatus, group_statuses, store_lateness
+from nbcloze.course.status import StudentStatus, group_statuses, statuses, store_lateness
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.results import accept_scores
 from nbcloze.progress import SILENT, Progress
@@ -30,16 +32,48 @@ def resolve(
         }
         if not any(chosen.values()):
             raise NbclozeError(_why_nobody(assignment, class_, student, cause))
-        with assignment.course.gradebook.transaction() as session:
-            for each in class_:
-                if each.is_holder and (holds := chosen.get(each.holder)):
-                    assert each.result and each.marks
-                    stored = assignment.name, each.holder, each.result, each.marks
-                    accept_scores(session, *stored, holds, full_marks=full_marks)
-        after = group_statuses(assignment, student)
-        store_lateness(assignment, after)
-        update_feedback(after, progress)
+        _accept(assignment, class_, chosen, full_marks=full_marks)
+        after = _take_in(assignment, student, progress)
     return [each for each in after if chosen.get(each.student.id)]
+
+
+def resolve_hold(
+    assignment: Assignment, hold: Hold, holders: Collection[str], *, full_marks: bool = False
+) -> list[str]:
+    """End this very hold, in these students' submissions alone. Returns whose it ended."""
+    with assignment.course.locked():
+        class_ = [each for each in statuses(assignment) if each.holder in holders]
+        chosen = {
+            each.student.id: {hold} for each in class_ if each.is_current and hold in each.holds
+        }
+        _accept(assignment, class_, chosen, full_marks=full_marks)
+        _take_in(assignment, next(iter(holders)) if len(holders) == 1 else None, SILENT)
+    return list(chosen)
+
+
+def _accept(
+    assignment: Assignment,
+    class_: Sequence[StudentStatus],
+    chosen: Mapping[str, set[Hold]],
+    *,
+    full_marks: bool,
+) -> None:
+    with assignment.course.gradebook.transaction() as session:
+        for each in class_:
+            if each.is_holder and (holds := chosen.get(each.holder)):
+                assert each.result and each.marks
+                stored = assignment.name, each.holder, each.result, each.marks
+                accept_scores(session, *stored, holds, full_marks=full_marks)
+
+
+def _take_in(
+    assignment: Assignment, student: str | None, progress: Progress
+) -> list[StudentStatus]:
+    """Bring penalties, groups' copies and pages into line with the new scores."""
+    after = group_statuses(assignment, student)
+    store_lateness(assignment, after)
+    update_feedback(after, progress)
+    return after
 
 
 def _is(hold: Hold, cause: str | None) -> bool:

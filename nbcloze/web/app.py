@@ -8,17 +8,25 @@ from typing import Any
 from tornado.web import Application, RedirectHandler, RequestHandler, StaticFileHandler
 
 from nbcloze import render
-from nbcloze.web import home, sign_in, staff
+from nbcloze.web import holds, home, report, sign_in, staff, steps, student, week
 from nbcloze.web.handlers import Handler, Refusal
 from nbcloze.web.site import Link, Site
 
 ROUTES: list[tuple[str, type[RequestHandler]]] = [
+    *holds.ROUTES,
     *home.ROUTES,
+    *report.ROUTES,
     *sign_in.ROUTES,
     *staff.ROUTES,
+    *steps.ROUTES,
+    *student.ROUTES,
+    *week.ROUTES,
 ]
 
 NAVIGATION = [
+    Link("Week", "assignment/{assignment}"),
+    Link("Holds", "holds/{assignment}"),
+    Link("Report", "report/{assignment}"),
     Link("Staff", "staff", staff.OWNER_ONLY),
 ]
 
