@@ -7,7 +7,7 @@ from grader_tests.courses import Workspace, small_master
 from grader_tests.render.samples import words
 
 ODD = "<img src=x onerror=window.ran=1> é #%41"
-NEEDS = "import {}\ntotal = 6"
+NEEDS = "from {} import add\ntotal = add(numbers)"
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,10 @@ def held(course):
 
 def test_one_hold_ends_for_the_ticked_students_alone(course, visit):
     page = visit("/holds/hw")
-    assert page.locator("h2").all_inner_texts() == ["A library is missing", "The work cannot be read"]
+    assert page.locator("h2").all_inner_texts() == [
+        "A library is missing",
+        "The work cannot be read",
+    ]
     hold = page.locator("form", has_text="2 students need `lacking`")
     hold.get_by_label("Include bo").press("Space")
     page.once("dialog", lambda question: question.dismiss())
@@ -65,7 +68,12 @@ def test_one_hold_ends_for_the_ticked_students_alone(course, visit):
 
 
 def test_a_hold_that_another_has_ended_is_not_ended_again(course, serve, visit):
-    key = visit("/holds/hw").locator("form", has_text="`missing`").locator("[name=hold]").input_value()
+    key = (
+        visit("/holds/hw")
+        .locator("form", has_text="`missing`")
+        .locator("[name=hold]")
+        .input_value()
+    )
     client, form = serve(course).client("Ada"), {"hold": key, "holder": ["cy", "bo"]}
     assert client.post("/holds/hw", data=form | {"action": "accept"}).ok
     assert client.post("/holds/hw", data=form | {"action": "full-marks"}).status_code == 409

@@ -50,7 +50,7 @@ def test_a_week_goes_from_the_download_to_the_export(small, serve, browser_page,
         f"{BAIT}.txt": "stray",
     }
     server, page = serve(small), browser_page
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(20_000)
     page.goto(server.link)
     press(page, "Collect hw")
     page.set_input_files("#download", write_zip(tmp_path / "submissions.zip", files))
@@ -61,7 +61,7 @@ def test_a_week_goes_from_the_download_to_the_export(small, serve, browser_page,
     assert page.evaluate("window.ran") is None
 
     press(page, "Grade 2 students")
-    page.get_by_text("of 2", exact=False).first.wait_for()
+    page.locator("progress").wait_for()
     page.reload()
     page.locator("progress[max='2']").wait_for()
     client = server.client("Ada")
@@ -70,6 +70,7 @@ def test_a_week_goes_from_the_download_to_the_export(small, serve, browser_page,
     assert excuse.status_code == 409
     gate.open()
     page.get_by_text("hw: 1 graded, 1 awaiting marks, 1 absent.").wait_for()
+    gate.close()  # a new file in a readable folder would outdate the scores
 
     press(page, "Export")
     page.get_by_text("hw has 10 points, but 20 in the LMS").wait_for()
@@ -121,7 +122,9 @@ def test_a_mailed_notebook_is_collected_and_undone_and_a_bad_file_is_named(small
         assert client.post("/assignment/hw/step/collect", data=fields).status_code == 400
 
 
-def test_a_file_past_its_limit_is_refused_before_it_is_sent(small, serve, browser_page, monkeypatch):
+def test_a_file_past_its_limit_is_refused_before_it_is_sent(
+    small, serve, browser_page, monkeypatch
+):
     monkeypatch.setattr(limits, "ROSTER_MB", 1)
     server, content = serve(small), bytes(limits.MEGABYTE + 1)
     browser_page.goto(server.link)

@@ -20,6 +20,10 @@ _SCALE = {"yes": ["--scale"], "no": ["--no-scale"]}
 class Upload(UploadHandler):
     """Takes a download or a roster, and answers with a ticket for a step's form."""
 
+    def set_default_headers(self) -> None:
+        super().set_default_headers()
+        self.set_header("Connection", "close")  # Tornado closes it unannounced after a refusal
+
     def limit_mb(self) -> int:
         return limits.ROSTER_MB if self.path_args[1] == "roster" else limits.DOWNLOAD_MB
 
