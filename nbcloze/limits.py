@@ -53,6 +53,7 @@ PAGE_ATTRIBUTES = 30  # a tag with more is shown as text
 # nbcloze serve
 FORM_BYTES = MEGABYTE  # of a request that is not an upload
 SIGN_IN_DAYS = 30
+HUB_TRUST_SECONDS = 60  # before JupyterHub is asked again who someone is
 STAFF_NAME = 64  # characters
 COMMENT = 20_000  # characters
 RUBRIC_ITEMS = 50  # of one question

@@ -21,7 +21,7 @@ def stranger():
 
 def test_every_route_but_signing_in_needs_a_sign_in(server, stranger):
     public = {pattern for pattern, handler in ROUTES if not issubclass(handler, Handler)}
-    assert public == {"/sign-in"}
+    assert public == {"/sign-in", "/oauth_callback"}
     for pattern in {pattern for pattern, _ in ROUTES} - public | {"/nowhere"}:
         for method in ("GET", "POST"):
             answer = stranger.request(method, server.url + re.sub(r"\(.*?\)", "hw", pattern))

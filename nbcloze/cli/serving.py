@@ -20,6 +20,12 @@ def serve(
     url: Annotated[
         str | None, typer.Option(help="The address that browsers use, if it is behind a proxy.")
     ] = None,
+    hub_group: Annotated[
+        str | None,
+        typer.Option(
+            metavar="GROUP", help="Under JupyterHub, the staff. formgrade-COURSE by default."
+        ),
+    ] = None,
 ) -> None:
     """Collect, grade, mark and export in a browser. Prints the link that signs you in."""
     import asyncio
@@ -33,4 +39,4 @@ def serve(
 
     course = open_course()
     with suppress(KeyboardInterrupt):
-        asyncio.run(serve(Path.cwd(), announce, ip=ip, port=port, url=url))
+        asyncio.run(serve(Path.cwd(), announce, ip=ip, port=port, url=url, hub_group=hub_group))

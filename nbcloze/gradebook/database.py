@@ -44,6 +44,13 @@ class Gradebook:
             advice = " Copy it, then run `nbgrader db upgrade`." if old else ""
             raise NbclozeError(f"The gradebook cannot be used: {error.orig}.{advice}") from None
 
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        """A transaction that keeps others of its kind out, so that what it reads stays true."""
+        with self.transaction() as session:
+            session.execute(sql.update(tables.FORMAT).values(number=tables.FORMAT.c.number))
+            yield session
+
     def back_up(self) -> Path | None:
         """A copy beside the gradebook. A database server has its own backups."""
         if self._engine.name != "sqlite":

@@ -10,6 +10,7 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from nbcloze.gradebook.structure import Structure
+from nbcloze.gradebook.tables import TEST_COMMENT, read_cell_rows
 from nbcloze.results import Place
 
 _SUBMISSION = api.SubmittedAssignment.__table__
@@ -96,4 +97,7 @@ def read_marks(
     written = [*joined, comment.manual_comment != ""]
     for student, key, text in rows(comment.cell_id, comment.manual_comment, where=written):
         marks[student].comments[cells[key].notebook, cells[key].name] = text
+    for student, texts in read_cell_rows(session, TEST_COMMENT, structure.assignment, only).items():
+        if own := marks.get(student):
+            own.comments |= {at: row["text"] for at, row in texts.items() if at in own.grades}
     return marks

@@ -11,7 +11,8 @@ from nbcloze.gradebook import tables
 from nbcloze.gradebook.set_aside import read_set_aside
 
 _OF_THE_RESULT = (tables.RESULT, tables.ACCEPTED_HOLD, tables.OLD_PENALTY)
-_OF_THE_WORK = (*_OF_THE_RESULT, tables.SET_ASIDE_GRADE, tables.SET_ASIDE_COMMENT)
+_OF_THE_DESK = (tables.RUBRIC_MARK, tables.TEST_COMMENT, tables.MARK_HISTORY)
+_OF_THE_WORK = (*_OF_THE_RESULT, *_OF_THE_DESK, tables.SET_ASIDE_GRADE, tables.SET_ASIDE_COMMENT)
 _OF_THE_STUDENT = (
     tables.EXCUSAL,
     tables.EXTENSION,
@@ -94,7 +95,8 @@ def read_marked(session: Session, assignment: str, only: str | None = None) -> s
         api.Comment.manual_comment != ""
     )
     set_aside = read_set_aside(session, assignment, only)
-    return {*session.scalars(marks), *session.scalars(comments), *set_aside}
+    on_tests = tables.read_cell_rows(session, tables.TEST_COMMENT, assignment, only)
+    return {*session.scalars(marks), *session.scalars(comments), *set_aside, *on_tests}
 
 
 def remove_unused(

@@ -135,7 +135,7 @@ RUBRIC_MARK = _table(
 TEST_COMMENT = _table("test_comment", _CELL, _required("text"))  # nbgrader has no row for it
 CLAIM = _table(
     "claim",
-    (*_QUESTION, "tab"),
+    (*_QUESTION, "browser"),
     _required("name"),
     _required("answer"),
     _required("until", sql.DateTime),

@@ -8,23 +8,41 @@ from typing import Any
 from tornado.web import Application, RedirectHandler, RequestHandler, StaticFileHandler
 
 from nbcloze import render
-from nbcloze.web import holds, home, report, sign_in, staff, steps, student, week
+from nbcloze.web import (
+    desk,
+    desk_lists,
+    holds,
+    home,
+    report,
+    rubric,
+    sign_in,
+    staff,
+    steps,
+    student,
+    submission,
+    week,
+)
 from nbcloze.web.handlers import Handler, Refusal
 from nbcloze.web.site import Link, Site
 
 ROUTES: list[tuple[str, type[RequestHandler]]] = [
+    *desk.ROUTES,
+    *desk_lists.ROUTES,
     *holds.ROUTES,
     *home.ROUTES,
     *report.ROUTES,
+    *rubric.ROUTES,
     *sign_in.ROUTES,
     *staff.ROUTES,
     *steps.ROUTES,
     *student.ROUTES,
+    *submission.ROUTES,
     *week.ROUTES,
 ]
 
 NAVIGATION = [
     Link("Week", "assignment/{assignment}"),
+    Link("Mark", "mark/{assignment}"),
     Link("Holds", "holds/{assignment}"),
     Link("Report", "report/{assignment}"),
     Link("Staff", "staff", staff.OWNER_ONLY),

@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import logging
+import secrets
 from collections.abc import Callable
 from http import HTTPStatus
 from types import TracebackType
@@ -10,14 +11,16 @@ from typing import Any, ClassVar, ParamSpec, TypeVar
 from urllib.parse import quote, urlsplit
 
 from markupsafe import Markup
-from tornado.web import HTTPError, RequestHandler
+from tornado.web import Finish, HTTPError, RequestHandler
 
+from nbcloze.commands.mark import InvalidEntryError, UnseenChangeError
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.folder import Course
 from nbcloze.errors import NbclozeError
 from nbcloze.files import digest, encodable
 from nbcloze.gradebook.sign_ins import STAFF, Person, Role, read_person
 from nbcloze.limits import SIGN_IN_DAYS
+from nbcloze.web.hub import HubError, NotStaffError
 from nbcloze.web.site import Link, Site
 from nbcloze.web.templating import fill
 
@@ -32,6 +35,14 @@ _STANDALONE_POLICY = (
     "sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; "
     "style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 )
+
+# A page's script tells by these whether trying again can help.
+_STATUSES: dict[type[NbclozeError], HTTPStatus] = {
+    UnseenChangeError: HTTPStatus.CONFLICT,
+    InvalidEntryError: HTTPStatus.UNPROCESSABLE_ENTITY,
+    NotStaffError: HTTPStatus.FORBIDDEN,
+    HubError: HTTPStatus.BAD_GATEWAY,
+}
 
 
 class Refusal(HTTPError):
@@ -112,7 +123,7 @@ class PublicHandler(RequestHandler):
         if isinstance(error, Refusal):
             message = error.message
         elif isinstance(error, NbclozeError):
-            self.set_status(HTTPStatus.BAD_REQUEST)
+            self.set_status(_STATUSES.get(type(error), HTTPStatus.BAD_REQUEST))
             message = str(error)
         elif isinstance(error, OSError):
             message = f"{error.filename or 'A file'}: {error.strerror or error}."
@@ -145,6 +156,13 @@ class Handler(PublicHandler):
 
     async def prepare(self) -> None:
         person = await self._identify()
+        if person is None and self.site.hub and self.request.method == "GET":
+            state = secrets.token_urlsafe()
+            self.keep_cookie("hub-state", f"{state}:{quote(self.request.uri or '', safe='')}")
+            self.redirect(self.site.hub.sign_in_url(state))
+            raise Finish
+        if person is None and self.site.hub:
+            raise Refusal(HTTPStatus.UNAUTHORIZED, "Your sign-in has ended. Reload the page.")
         if person is None:
             raise Refusal(
                 HTTPStatus.UNAUTHORIZED,
@@ -161,7 +179,10 @@ class Handler(PublicHandler):
             )
 
     async def _identify(self) -> Person | None:
-        return await in_thread(self._read_person)
+        person = await in_thread(self._read_person)
+        if person is None and self.site.hub:
+            return await self.site.hub.person(self.cookie("sign-in"))
+        return person
 
     def _read_person(self) -> Person | None:
         with self.course.gradebook.transaction() as session:

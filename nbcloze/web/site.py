@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
 
+from nbcloze.commands.follow_marks import MarkFollower
+from nbcloze.course.desk import Desk
 from nbcloze.course.folder import Course
 from nbcloze.course.settings import CONFIG_FILE
 from nbcloze.errors import NbclozeError
 from nbcloze.gradebook.sign_ins import STAFF, Role
+from nbcloze.web.hub import Hub
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 
@@ -49,12 +52,14 @@ class Address:
 class Site:
     """One course, served at one address."""
 
-    def __init__(self, folder: Path, address: Address) -> None:
-        self.address = address
+    def __init__(self, folder: Path, address: Address, hub: Hub | None = None) -> None:
+        self.address, self.hub = address, hub
         self.folder = folder.resolve()
         self._lock = threading.Lock()
         self._opened: tuple[list[int], Course] | None = None
         self.name = self.course.name
+        self.desks: dict[str, Desk] = {}  # by assignment
+        self.follower = MarkFollower()
 
     @property
     def course(self) -> Course:
