@@ -146,6 +146,7 @@ class NoteKind(StrEnum):
     INTERRUPTED = auto()
     KILLED = auto()
     NOT_REACHED = auto()
+    BLANK = auto()
     FORMAT_1 = auto()
 
 
@@ -165,14 +166,20 @@ class Missed(StrEnum):
     HIDDEN_TEST = auto()
     TEST = auto()
     BLANK = auto()
-    ANSWER = auto()
+    ANSWER = auto()  # one that the master declares wrong
+    RUN = auto()  # the student's code, before any check could judge it
 
 
 class MissKind(StrEnum):
     """What happened in a miss."""
 
     UNTOLD = auto()  # it was seen only in a run that holds secrets
-    TEXT = auto()  # the student's value, error or answer is shown
+    TEXT = auto()  # the student's value or answer is shown, or a test's message
+    RAISED = auto()  # with the error's name, message and line of code, unless they are secret
+    STUB = auto()  # `raise NotImplementedError()` was left in the answer
+    UNDEFINED = auto()  # a test needs a name that nothing made
+    EARLIER = auto()  # it needs something from an earlier cell that failed
+    EARLIER_AND_OWN = auto()  # and it failed in second marking too
     NO_VALUE = auto()
     NOT_ACCEPTED = auto()
     UNFINISHED = auto()
@@ -203,9 +210,10 @@ class Verdict:
     score: float | None  # None leaves it to staff
     misses: Sequence[Miss] = ()
     attempted: bool = True
-    alone: bool = False  # from second marking
+    alone: bool = False  # marked again, with the master's earlier answers
     holds: tuple[Hold, ...] = ()
     work: str = ""  # a digest of the student's text that a mark on this cell is for
+    remarked: bool = False  # from any other run than the one that the page shows
 
     @property
     def earned(self) -> float:
@@ -259,6 +267,10 @@ class TranscriptCell:
     outputs: Sequence[Mapping[str, Any]] = ()  # as in nbformat, with text joined into strings
     attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     notes: Sequence[Note] = ()
+    name: str = ""  # as holds and repairs have it, for staff
+    title: str = ""  # as students know it
+    task: str = ""  # the title of the work that its points are for
+    wrote: str = ""  # the student's own lines in that work
 
 
 @dataclass(frozen=True)

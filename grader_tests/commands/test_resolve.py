@@ -110,7 +110,7 @@ def test_an_added_question_leaves_only_itself_open(grown):
         assert {name for _, name in status.open_cells} == {"mean_test", "later_test", "why"}
         assert ({hold.cause for hold in status.holds}, status.repairs) == ({Cause.ADDED}, [])
     assert "<strong>3</strong> / 11" in grown.page("wrong")
-    assert "a release without cell" in grown.page("wrong")
+    assert "your copy of the homework did not have" in grown.page("wrong")
 
 
 def test_one_command_settles_added_questions_at_no_points(grown):

@@ -241,7 +241,7 @@ def test_junk_earns_nothing_by_itself(workspace):
 
 def test_an_empty_blank_is_named_and_no_junk_is_shown(blanks):
     page = blanks.page("second_empty")
-    assert "The blank on line 1 is not filled in" in page
+    assert "This blank is not filled in sizes = dict(width=16, rounds=___)" in page
     assert "Check 2" not in page
 
 

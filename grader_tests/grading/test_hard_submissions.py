@@ -97,7 +97,7 @@ CASES = {
     "right": answering(7, "Score so far 7 / 15"),
     "wrong": answering(5, "wrong", mean=WRONG_MEAN),
     # Blanks
-    "blank": answering(6, "line 2 is not filled in", total="# Sum\ntotal = ___"),
+    "blank": answering(6, "This blank is not filled in total = ___", total="# Sum\ntotal = ___"),
     "blank_in_call": answering(6, "total = sum(___) + 18", total="total = sum(___) + 18"),
     "blank_never_run": answering(7, total=f"{TOTAL}\nif not total:\n    x = ___"),
     "no_blank": answering(7, total=f"# fill in ___\nprint('___', '_________')\n{TOTAL}  # ___"),
@@ -423,7 +423,7 @@ def assert_deserved(batch, student, case):
     assert (status.score, status.held) == (case.score, status.held if is_held else [])
     assert status.state is (State.HELD if is_held else State.AWAITING)
     assert case.told in " ".join(map(hold_text, status.held) if is_held else status.repairs)
-    assert case.told in page
+    assert all(words in page for words in case.told.split("cell 'total'"))  # it has a title there
     assert case.shown in page
     assert ("No score yet" in page) == is_held
     assert not (case.clean and status.repairs)

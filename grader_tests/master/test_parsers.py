@@ -129,7 +129,7 @@ def test_only_a_blank_in_the_code_is_unfilled(source, lines):
 
 def test_only_the_statement_with_a_blank_raises():
     names = {}
-    with pytest.raises(NotImplementedError, match="line 4"):
+    with pytest.raises(NotImplementedError, match="not filled in"):
         exec(disarm("é = 1\nfor n in [2]:\n    é += n; m = max(\n        ___)\nafter = 1"), names)
     assert (names["é"], "after" in names) == (3, False)
 

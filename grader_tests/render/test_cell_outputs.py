@@ -81,3 +81,22 @@ def test_a_traceback_does_not_show_where_the_graders_libraries_are():
     frame = "File \x1b[32m/home/ta/.venv/lib/python3.11/site-packages/torch/nn.py:12\x1b[39m"
     (shown,) = render_outputs([{"output_type": "error", "traceback": [frame]}])
     assert ">torch/nn.py:12<" in shown.html
+
+
+@pytest.mark.parametrize(
+    ("printed", "expected"),
+    [
+        ("/srv/env/lib/python3.12/site-packages/a/b.py:3: Warning", "a/b.py:3: Warning"),
+        ("File '/opt/py/lib/python3.12/os.py'", "File 'os.py'"),
+        ("/var/tmp/nbcloze-ab_12345/tmpx1/work/a.csv", "./a.csv"),
+        ("/tmp/nbcloze-ab_12345/tmpx1/tmp/ipykernel_7/123.py:4: Warning", "Line 4: Warning"),
+        ("/content/a.csv https://a.invalid/site-packages/b", None),
+    ],
+)
+def test_only_the_grading_machines_folders_are_left_out(printed, expected):
+    assert words(shown(stream(printed, "stderr"))) == (expected or printed)
+
+
+def test_a_plotly_figure_is_said_to_be_missing_once():
+    text = words(shown(display({"text/html": "<script>load()</script>"}), display({})))
+    assert text.count("such as a plotly figure, is not shown") == 1

@@ -162,3 +162,16 @@ def test_a_part_links_to_its_first_cell(visit):
 def test_a_phone_never_scrolls_sideways(browser_page, visit, full_of, text):
     browser_page.set_viewport_size({"width": 360, "height": 740})
     assert visit(full_of(text)).evaluate("document.documentElement.scrollWidth") == 360
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_a_link_at_the_top_lands_on_the_miss_and_sentences_wrap(visit, browser_page, width):
+    browser_page.set_viewport_size({"width": width, "height": 700})
+    long = Cell("code", "x = 1\n" * 100, outputs=[stream("A printed sentence. " * 20)])
+    mark = CellScore(0, 1, Outcome.WRONG, [Miss(Missed.CHECK, hint="Scale it.")], task="task 1")
+    parts = [PartScore("SVM", 0, 0, 1, Outcome.WRONG, first_miss=1)]
+    shown = visit(render_page(page(long, Cell("code", long.source, mark=mark), long, parts=parts)))
+    for link in ("Task 1", "SVM"):
+        shown.get_by_role("link", name=link).click()
+        assert 0 < shown.locator("article >> text=Scale it.").bounding_box()["y"] < 700
+    assert shown.locator(".output").first.evaluate("box => box.scrollWidth <= box.clientWidth")

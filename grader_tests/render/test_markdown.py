@@ -1,10 +1,15 @@
+import io
+from base64 import b64encode
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from grader_tests.render.samples import GIF, HUGE_PNG, PNG, words
 from nbcloze import limits
 from nbcloze.render.markdown import render_markdown
+from nbcloze.render.maths import macros_in
 
 
 @pytest.mark.parametrize(
@@ -18,6 +23,17 @@ from nbcloze.render.markdown import render_markdown
         (r"$\text{a<b}$", "<mtext>a&lt;b</mtext>"),
         (r"$\alpha$", "<mi>\N{GREEK SMALL LETTER ALPHA}</mi>"),
         ("<div>$x^2$</div>", "<msup>"),
+        (r"$\arg\max_x f$", ">arg</mo>"),
+        (r"$\underset{x}{\arg\min} f$", "<munder>"),
+        (r"$\operatorname*{arg\,max}_x$", ">max</mo></mrow><mi>x</mi></msub>"),
+        (r"so \\(x^2\\) here", '<math display="inline"><mrow><msup>'),
+        (r"\\[x^2\\]", '<math display="block"><mrow><msup>'),
+        (r"<div>\(x^2\)</div>", "<msup>"),
+        ("| a | b |\n|--|--|\n| $|x|$ | y |", "|</mo></mrow></math></td>\n  <td>y</td>"),
+        ("| a | b |\n|--|--|\n| $5 | $10 |", "<td>$5</td>"),
+        ("| a | b |\n|--|--|\n| 5$ | 10$ |", "<td>5$</td>"),
+        (r"$\def\two#1{#1#1}$ $\two y$", "<mi>y</mi><mi>y</mi>"),
+        (r"$\newcommand{\p}[2][3]{#2^#1} \p{y}$", "<mi>y</mi><mn>3</mn></msup>"),
         ("- $x^2$", "<msup>"),
         ("| a |\n|--:|\n| $x$ |", '<td align="right"><math'),
         ("```python\nimport os\n```", '<span class="py-keyword">import</span>'),
@@ -34,7 +50,7 @@ def test_prices_and_code_are_not_maths(source):
 
 @pytest.mark.parametrize(
     "formula",
-    [r"$\frac{a$", r"$\nosuch x$", "$x^$", r"$\def\a{xx}\a$", "$" + "{" * 3000 + "$"],
+    [r"$\frac{a$", r"$\nosuch x$", "$x^$", r"$\def\a{\a\a}\a$", "$" + "{" * 3000 + "$"],
     ids=["unclosed", "unknown", "unfinished", "macro", "deep"],
 )
 def test_bad_latex_is_shown_as_written(formula):
@@ -86,6 +102,32 @@ def test_no_brackets_swallow_the_words_after_them(pieces):
     assert words(render_markdown(f"First {''.join(pieces)} last words")).endswith("last words")
 
 
+def test_a_macro_from_one_cell_serves_the_others():
+    macros = macros_in([r"$$\DeclareMathOperator{\sign}{sign}$$", r"`\def\x{y}`"])
+    assert [macro.name for macro in macros] == [r"\sign"]
+    assert ">sign</mo>" in render_markdown(r"$\sign x$", macros=macros)
+    assert "<math" not in render_markdown(r"$\sign x$")
+
+
+def test_macros_cannot_swell_a_page():
+    html = render_markdown(r"$\def\a{" + "x" * 3000 + "}$" + r" $\a$" * 1000)
+    assert html.count("<mi>x</mi>") <= limits.PAGE_MACROS
+
+
+@settings(max_examples=200, deadline=None, database=None, derandomize=True)
+@given(st.lists(st.sampled_from([*"{}[]x", r"\a", r"\def\a", r"\newcommand\a[2]", "#1", "#2"])))
+def test_no_macro_swallows_the_words_after_it(pieces):
+    assert words(render_markdown(f"${''.join(pieces)}$ last words")).endswith("last words")
+
+
+@pytest.mark.parametrize("kind", ["webp", "bmp"])
+def test_other_kinds_of_picture_are_shown(kind):
+    file = io.BytesIO()
+    Image.new("RGB", (2, 2)).save(file, kind)
+    attachments = {"a": {f"image/{kind}": b64encode(file.getvalue()).decode()}}
+    assert f'src="data:image/{kind};' in render_markdown("![](attachment:a)", attachments)
+
+
 def test_the_same_source_shows_each_cells_own_attachment():
     source = "![](attachment:my%20plot)"
     assert PNG in render_markdown(source, {"my plot": {"image/png": PNG}})
@@ -94,7 +136,9 @@ def test_the_same_source_shows_each_cells_own_attachment():
 
 @pytest.mark.parametrize("attachments", [None, [], {"a": 3}, {"a": {"image/png": '"><b>'}}])
 def test_a_broken_attachment_is_reported_in_place(attachments):
-    assert words(render_markdown("![plot](attachment:a)", attachments)) == "[image not shown: plot]"
+    assert words(render_markdown("![plot](attachment:a)", attachments)).startswith(
+        "[image not shown: plot. Its file is missing"
+    )
 
 
 def test_a_pasted_image_does_not_count_towards_the_size_limit():

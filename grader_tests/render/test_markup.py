@@ -75,7 +75,10 @@ def test_harmless_html_is_kept(html):
         ("<script>f()</script><style>p {}</style>", ""),
         ('<span id="score" class="badge" style="top:0" onclick="f()">A</span>', "<span>A</span>"),
         ("</div></main>A<plaintext>", "A"),
-        ('<img src="https://images.invalid/a.png">', "<em>[image not shown]</em>"),
+        (
+            '<img src="https://images.invalid/a.png">',
+            "<em>[image not shown. This page loads nothing from the web.]</em>",
+        ),
         ('<math><mspace width="9999em"></mspace></math>', "<math><mspace></mspace></math>"),
     ],
 )

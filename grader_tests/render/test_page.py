@@ -71,6 +71,19 @@ def test_a_cell_shows_its_misses_comment_and_notes():
     assert "Note: a <b>" in words(html)
 
 
+def test_lost_points_are_listed_before_the_parts_unless_the_work_is_held():
+    miss = Miss(Missed.ANSWER, MissKind.TEXT, ("X",), hint="A leak.")
+    mark = CellScore(1, 3, Outcome.PARTLY, [miss], task="the task in “SVM”", wrote="fit(X)")
+    cells = Cell("code", "a", mark=CellScore(1, 1, Outcome.PASSED)), Cell("code", "b", mark=mark)
+    parts = [PartScore("SVM", 0, 2, 4, Outcome.PARTLY)]
+    assert (
+        "What to fix The task in “SVM” 2 points lost You wrote fit(X) "
+        "Your answer You typed X Hint A leak. Your result in each part"
+    ) in words(render_page(page(*cells, parts=parts)))
+    assert "What to fix" not in render_page(page(*cells, held="Unclear."))
+    assert "What to fix" not in render_page(page(cells[0]))
+
+
 def test_code_is_coloured_unless_a_line_is_too_long():
     keyword = '<span class="py-keyword">import</span>'
     assert keyword in render_page(page(Cell("code", "import os")))

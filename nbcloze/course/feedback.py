@@ -6,11 +6,12 @@ from dataclasses import replace
 from nbcloze.course.graded_folder import STAMP, read_transcripts, stamp_in
 from nbcloze.course.status import State, StudentStatus
 from nbcloze.files import digest, write_whole
+from nbcloze.master.watcher import capitalised
 from nbcloze.progress import SILENT, Progress
 from nbcloze.render.model import Cell, CellScore, Outcome, Page, PartScore, combined
 from nbcloze.render.page import render_page
-from nbcloze.render.wording import hold_text, note_text, repair_text
-from nbcloze.results import NotebookResult, Place, Transcript, TranscriptCell
+from nbcloze.render.wording import for_students, note_text, repair_text, students_hold_text
+from nbcloze.results import Missed, Place, Transcript, TranscriptCell, Verdict
 
 _UNREAD = "*Your answer is not shown: the grader found no notebook of yours that it could read.*"
 
@@ -44,21 +45,22 @@ def stored_transcripts(status: StudentStatus) -> dict[str, Transcript]:
 def page_html(status: StudentStatus, name: str, transcript: Transcript) -> str:
     assert status.result
     result = status.result.notebooks[name]
-    cells = [_cell(status, (name, cell.grade_id), cell) for cell in transcript.cells]
+    titles = {cell.name: cell.title for cell in transcript.cells if cell.title}
+    cells = [_cell(status, (name, cell.grade_id), cell, titles) for cell in transcript.cells]
     if not result.was_read:
         cells = [_without_stub(cell) if cell.by_student else cell for cell in cells]
-    held = hold_text(*status.held_in(name))
+    held = students_hold_text(status.held_in(name), titles)
     page = Page(
         assignment=status.assignment.name,
         notebook=name,
         student=status.student.name,
         score=status.total(name),
         points=sum(cell.mark.points for cell in cells if cell.mark),
-        parts=list(_parts(transcript, result, cells)),
+        parts=list(_parts(transcript, cells)),
         cells=cells,
         penalty=status.penalty.by_notebook.get(name, 0),
         penalty_reason=status.penalty.reason,
-        repairs=[repair_text(repair) for repair in result.repairs],
+        repairs=[repair_text(for_students(repair, titles)) for repair in result.repairs],
         held=held and f"The reason: {held}.",
     )
     return render_page(page)
@@ -76,22 +78,35 @@ def outcome_of(status: StudentStatus, place: Place) -> Outcome:
     return Outcome.WRONG if verdict.attempted else Outcome.NOT_ATTEMPTED
 
 
-def _cell(status: StudentStatus, place: Place, cell: TranscriptCell) -> Cell:
+def _cell(
+    status: StudentStatus, place: Place, cell: TranscriptCell, titles: Mapping[str, str]
+) -> Cell:
     assert status.marks and status.result
     notes = [note_text(note) for note in cell.notes]
     undecided = [hold for hold in status.open_cells.get(place, ()) if not hold.hides_score]
     if undecided:
-        notes.append(f"Staff will decide on this part of your work: {hold_text(*undecided)}.")
-    mark = None
+        reason = students_hold_text(undecided, titles)
+        notes.append(f"Staff will decide on this part of your work: {reason}.")
+    mark, outputs = None, cell.outputs
     if grade := status.marks.grades.get(place):
         by_staff = grade.manual is not None
         is_overruled = by_staff and grade.score >= grade.points
-        misses = () if is_overruled or undecided else status.result.verdicts[place].misses
-        mark = CellScore(grade.score, grade.points, outcome_of(status, place), misses, by_staff)
+        verdict = status.result.verdicts[place]
+        mark = CellScore(
+            score=grade.score,
+            points=grade.points,
+            outcome=outcome_of(status, place),
+            misses=() if is_overruled or undecided else verdict.misses,
+            by_staff=by_staff,
+            marked_alone=verdict.alone,
+            task=cell.task,
+            wrote=cell.wrote,
+        )
+        outputs = () if _has_misleading_output(verdict) else outputs
     return Cell(
         kind=cell.kind,
         source=cell.source,
-        outputs=cell.outputs,
+        outputs=outputs,
         attachments=cell.attachments,
         by_student=cell.by_student,
         mark=mark,
@@ -100,24 +115,37 @@ def _cell(status: StudentStatus, place: Place, cell: TranscriptCell) -> Cell:
     )
 
 
+def _has_misleading_output(verdict: Verdict) -> bool:
+    """A test may have printed about another run than was judged, or about unfinished work."""
+    is_unfinished = any(miss.missed in (Missed.BLANK, Missed.RUN) for miss in verdict.misses)
+    return verdict.alone or verdict.remarked or is_unfinished
+
+
 def _without_stub(cell: Cell) -> Cell:
     return replace(cell, kind="markdown", source=_UNREAD, by_student=False)
 
 
-def _parts(
-    transcript: Transcript, result: NotebookResult, cells: Sequence[Cell]
-) -> Iterator[PartScore]:
+def _parts(transcript: Transcript, cells: Sequence[Cell]) -> Iterator[PartScore]:
     places = {cell.id: at for at, cell in enumerate(transcript.cells)}
-    marks = {own.grade_id: cell.mark for own, cell in zip(transcript.cells, cells, strict=True)}
+    graded = {cell.grade_id: at for at, cell in enumerate(transcript.cells)}
     for group in transcript.groups:
-        inside = [mark for grade_id in group.grade_ids if (mark := marks.get(grade_id))]
+        inside = (graded[grade_id] for grade_id in group.grade_ids if grade_id in graded)
+        marks = {at: mark for at in inside if (mark := cells[at].mark)}
+        missed = [at for at, mark in marks.items() if mark.is_missed]
+        awaiting = [mark for mark in marks.values() if mark.outcome is Outcome.AWAITING]
+        # A written answer that awaits marking must not hide the points that are lost beside it.
+        telling = [mark for mark in marks.values() if not (missed and mark in awaiting)]
+        is_named_by_id = list(group.grade_ids) == [group.name]
+        task = next((mark.task for mark in marks.values() if is_named_by_id), "")
         yield PartScore(
-            name=group.name,
+            name=capitalised(task) or group.name,
             first_cell=places.get(group.start, 0),
-            score=sum(mark.score for mark in inside),
-            points=sum(mark.points for mark in inside),
-            outcome=combined(mark.outcome for mark in inside),
-            marked_alone=any(result.verdicts[grade_id].alone for grade_id in group.grade_ids),
+            score=sum(mark.score for mark in marks.values()),
+            points=sum(mark.points for mark in marks.values()),
+            outcome=combined(mark.outcome for mark in telling),
+            marked_alone=any(mark.marked_alone for mark in marks.values()),
+            first_miss=missed[0] if missed else None,
+            awaiting=sum(mark.points for mark in awaiting),
         )
 
 

@@ -18,7 +18,7 @@ from nbcloze.master.model import MasterCell
 from nbcloze.results import Hold, HoldKind, Miss, Missed, MissKind, Verdict
 
 _MOST_MISSES = 12
-_UNDEFINED = re.compile(r"name '\w+' is not defined")
+UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 
 
 def judge(
@@ -42,10 +42,9 @@ def judge(
 
 
 def without_values(second: Verdict, first: Verdict, *, alone: bool) -> Verdict:
-    """A second run may hold solutions, so any value shown must come from the first."""
-    shown = {_untold(miss): miss for miss in first.misses}
-    misses = [shown.get(_untold(miss), _untold(miss)) for miss in second.misses]
-    return replace(second, misses=misses, alone=alone)
+    """A second run may hold solutions, so only what the first run also found is shown."""
+    misses = [miss if miss in first.misses else _untold(miss) for miss in second.misses]
+    return replace(second, misses=misses, alone=alone, remarked=True)
 
 
 def worded_by(verdict: Verdict, reports: Sequence[StepReport]) -> Verdict:
@@ -119,12 +118,13 @@ def _raised(miss: Miss, error: Failure | None, *, hidden: bool) -> Miss:
         return replace(miss, kind=MissKind.UNFINISHED)
     name, message = error.type[:60], error.message[:1000].replace(HIDDEN_SUFFIX, "")
     # A hidden test's messages can quote its inputs and the expected value.
-    if hidden and not (name == "NameError" and _UNDEFINED.fullmatch(message)):
+    if hidden and not (name == "NameError" and UNDEFINED.fullmatch(message)):
         message = ""
     if name == "AssertionError" and not message:
         return replace(miss, kind=MissKind.NOT_ACCEPTED)
-    line = f"\nraised at: {error.notebook_line[:300]}" if error.notebook_line else ""
-    return _showing(miss, f"{name}: {message}".rstrip(": ") + line)
+    if name == "AssertionError" and not error.notebook_line:  # the test's own finding
+        return _showing(miss, f"{name}: {message}")
+    return replace(miss, kind=MissKind.RAISED, details=(name, message, error.notebook_line[:300]))
 
 
 def _in_piece(report: StepReport) -> Miss:
@@ -136,4 +136,5 @@ def _showing(miss: Miss, text: str) -> Miss:
 
 
 def _untold(miss: Miss) -> Miss:
-    return replace(miss, kind=MissKind.UNTOLD, details=(), difference="")
+    kind = MissKind.RAISED if miss.kind is MissKind.RAISED else MissKind.UNTOLD
+    return replace(miss, kind=kind, details=(), difference="")

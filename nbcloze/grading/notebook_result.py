@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from nbcloze.analysis.prose import text_key
 from nbcloze.files import digest
+from nbcloze.grading.blame import Blame
 from nbcloze.grading.notebook_grader import GradedRun
 from nbcloze.grading.transcripts import repairs_of
 from nbcloze.master.model import Master, MasterCell
@@ -21,11 +22,12 @@ def notebook_result(
 ) -> NotebookResult:
     work = found.work
     added = added_questions(master, work)
+    blame = Blame(master, work, run.runs)
     verdicts = {}
     for slot in master.with_points:
         lacked = (Hold(HoldKind.ADDED_QUESTION, (added[slot].grade_id,)),) if slot in added else ()
         if slot in run.verdicts:
-            verdict = _of_test(run.verdicts[slot], found, lacked)
+            verdict = _of_test(blame.explained(slot, run.verdicts[slot]), found, lacked)
         else:
             verdict = _without_test(slot, found, lacked)
         # Where no notebook was read, staff mark whatever the files hold.

@@ -5,16 +5,22 @@ once on a larger canvas, and trim the margin.
 """
 
 import io
+import re
+import sys
+import warnings
 from base64 import b64encode
 from collections.abc import Iterator
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from IPython.core.formatters import PNGFormatter
+from IPython.display import display
 
 _USUAL = {"fmt": "png", "base64": True, "bbox_inches": "tight"}
 _LEFT, _BELOW, _RIGHT, _ABOVE = 0.12, 0.2, 0.35, 0.1  # margins, as shares of the figure's size
 _PADDING_INCHES = 0.1
+_NEEDS_A_SCREEN = re.compile(r"widget|ipympl|qt\d?|tk|gtk\d?|wx|osx|macosx")
 _LARGEST = 2_000_000  # pixels; past this, a larger canvas costs more than it saves
 
 
@@ -26,6 +32,33 @@ class Formatter(PNGFormatter):
         if getattr(printer, "keywords", None) != _USUAL:
             return printer  # not a figure, or the notebook has settings of its own
         return partial(_render, usual=printer)
+
+
+class OpenFigures:
+    """Stands in for a backend that draws in the browser, as `%matplotlib notebook` does.
+
+    As there, figures stay open from cell to cell. Each is shown below the cells that change it.
+    """
+
+    def __init__(self) -> None:
+        self.is_on = False
+
+    def backend_for(self, asked: str | None) -> str | None:
+        """One that cannot work here gives way to the usual one."""
+        name = (asked or "").lower()
+        has_widgets = name in ("widget", "ipympl") and find_spec("ipympl") is not None
+        self.is_on = has_widgets or name in ("notebook", "nbagg")
+        if not self.is_on:
+            return "inline" if _NEEDS_A_SCREEN.fullmatch(name) else asked
+        warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")  # `plt.show()`
+        return "agg"
+
+    def show(self) -> None:
+        if self.is_on and (helpers := sys.modules.get("matplotlib._pylab_helpers")):
+            for manager in helpers.Gcf.get_all_fig_managers():
+                if (figure := manager.canvas.figure).stale:
+                    display(figure)
+                    figure.stale = False
 
 
 def _render(figure: Any, usual: Any) -> Any:

@@ -10,10 +10,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ipykernel.zmqshell import ZMQDisplayPublisher, ZMQInteractiveShell
+from IPython.core.pylabtools import select_figure_formats
 from traitlets import Type
 
 from nbcloze import limits
-from nbcloze.kernel.figures import Formatter
+from nbcloze.kernel.figures import Formatter, OpenFigures
+from nbcloze.kernel.saved_pictures import SavedPictures
 
 _CANNOT_RUN = (126, 127)  # the exit codes for a program that is not executable, or not there
 
@@ -51,6 +53,18 @@ class Shell(ZMQInteractiveShell):
     def init_events(self) -> None:
         super().init_events()
         self.events.register("post_execute", self.mend_streams)  # first, since the others print
+        self.open_figures = OpenFigures()
+        self.events.register("post_execute", self.open_figures.show)
+        pictures = SavedPictures(self)
+        self.events.register("pre_run_cell", pictures.before_cell)
+        self.events.register("post_run_cell", pictures.after_cell)
+
+    def enable_matplotlib(self, gui: str | None = None) -> Any:
+        enabled = super().enable_matplotlib(self.open_figures.backend_for(gui))
+        if self.open_figures.is_on:
+            select_figure_formats(self, {"png"})
+            sys.modules["matplotlib"].interactive(False)  # or each call would draw the figure
+        return enabled
 
     def mend_streams(self) -> None:
         """Put ours back in place of a stream that can no longer be printed to."""

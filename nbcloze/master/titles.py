@@ -54,5 +54,5 @@ def _by_first_line(cell: MasterCell) -> str:
     line = text.strip().partition("\n")[0]
     if not line:
         return "an empty cell"
-    start = line if len(line) <= _QUOTED else f"{line[:_QUOTED].rstrip()}…"
+    start = line if len(line) <= _QUOTED else f"{line[:_QUOTED].rsplit(' ', 1)[0]}…"
     return f"the {'cell' if is_code else 'text'} that begins “{start}”"

@@ -10,6 +10,8 @@ from nbcloze.analysis.tokens import STRING_OR_COMMENT, without_comments, without
 from nbcloze.master.blanks import BLANK
 from nbcloze.master.model import MasterCell
 
+UNFILLED = "a blank is not filled in"  # what a statement with one raises in the grader
+
 _ALONE = re.compile(rf"(?<!\w){BLANK}(?!\w)")
 
 
@@ -50,9 +52,7 @@ def disarm(source: str, slot: MasterCell | None = None) -> str:
         inner = [node for node in ast.walk(statement) if isinstance(node, ast.stmt)][1:]
         own = set(line_numbers(statement)).difference(*map(line_numbers, inner))
         own |= {statement.lineno}
-        if left := sorted(own & numbers):
-            return f"raise NotImplementedError('the blank on line {left[0]} is not filled in')"
-        return None
+        return f"raise NotImplementedError({UNFILLED!r})" if own & numbers else None
 
     return replace_statements(source, replacement)
 

@@ -28,20 +28,25 @@ CLASSES = frozenset(_KINDS.values())
 _SPANS_LINES = re.compile(r"\"{3}|'{3}|\\\n")
 
 
-def render_code(source: str) -> Markup:
+def render_code(source: str, *, numbered: bool = False) -> Markup:
+    """The page's styles number the lines, since errors speak of them by number."""
     if len(source) > limits.PAGE_CODE or max(map(len, source.split("\n"))) > limits.PAGE_CODE_LINE:
-        html = escape(shortened(source))
-    else:
-        # Students share most lines but few whole cells. Only a string can span lines.
-        pieces = [source] if _SPANS_LINES.search(source) else source.rstrip("\n").split("\n")
-        html = Markup("\n".join(map(_coloured, pieces)))
-    return Markup("<pre><code>{}</code></pre>").format(html)
+        return Markup("<pre><code>{}</code></pre>").format(shortened(source))
+    # Students share most lines but few whole cells. Only a string can span lines.
+    pieces = [source] if _SPANS_LINES.search(source) else source.rstrip("\n").split("\n")
+    html = "\n".join(map(_coloured, pieces))
+    if numbered:
+        html = "".join(f'<span class="line">{line}\n</span>' for line in html.split("\n"))
+    return Markup("<pre><code>{}</code></pre>").format(Markup(html))
 
 
 @lru_cache(maxsize=4096)
-def _coloured(source: str) -> Markup:
+def _coloured(source: str) -> str:
+    """No element in it spans lines."""
     pieces = []
     for token, text in _LEXER.get_tokens(source):
         kind = next((name for family, name in _KINDS.items() if token in family), None)
-        pieces.append(f'<span class="{kind}">{escape(text)}</span>' if kind else escape(text))
-    return Markup("".join(pieces).rstrip("\n"))
+        lines = str(escape(text)).split("\n")
+        spans = (f'<span class="{kind}">{line}</span>' if kind and line else line for line in lines)
+        pieces.append("\n".join(spans))
+    return "".join(pieces).rstrip("\n")

@@ -10,13 +10,17 @@ from nbcloze import limits
 from nbcloze.render.text import as_text
 
 SVG = "image/svg+xml"
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", SVG)
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp", "image/avif", SVG)
 
-_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
-_DATA_URI = re.compile(r"data:(image/(?:png|jpeg|gif|svg\+xml));base64,([A-Za-z0-9+/=]+)")
+_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP|BM|....ftypavi", re.DOTALL)
+_DATA_URI = re.compile(
+    r"data:(image/(?:png|jpeg|gif|webp|bmp|avif|svg\+xml));base64,([A-Za-z0-9+/=]+)"
+)
 # These two read only the sanitiser's output, where every value is in double quotes.
 _IMG = re.compile(r'<img((?: [a-z]+="[^"]*")*)>')
 _ATTRIBUTE = re.compile(r' ([a-z]+)="([^"]*)"')
+_ON_THE_WEB = "This page loads nothing from the web."
+_NOT_HERE = "Its file is missing, too large, or of a kind that this page cannot show."
 
 
 def data_uri(mime: str, payload: object) -> str:
@@ -31,7 +35,7 @@ def data_uri(mime: str, payload: object) -> str:
         content = b64decode(text, validate=True)
     except ValueError:
         return ""
-    is_image = b"<svg" in content if mime == SVG else content.startswith(_SIGNATURES)
+    is_image = b"<svg" in content if mime == SVG else _SIGNATURE.match(content)
     return f"data:{mime};base64,{text}" if is_image else ""
 
 
@@ -73,7 +77,8 @@ def embed(sanitised: str, images: Mapping[str, str]) -> str:
         uri = images.get(name) or images.get(unquote(name))
         if not uri or len(uri) > budget:
             alt = attributes.get("alt", "")
-            return f"<em>[image not shown{': ' if alt else ''}{alt}]</em>"
+            reason = _ON_THE_WEB if address.startswith(("http:", "https:")) else _NOT_HERE
+            return f"<em>[image not shown{': ' if alt else ''}{alt}. {reason}]</em>"
         budget -= len(uri)
         rest = "".join(f' {name}="{value}"' for name, value in attributes.items())
         return f'<img src="{uri}"{rest}>'

@@ -1,6 +1,7 @@
 """Markdown as Jupyter reads it: with tables, maths, attachments and (inert) HTML."""
 
 import re
+from contextvars import ContextVar
 from functools import lru_cache
 from html import unescape
 
@@ -15,6 +16,7 @@ from nbcloze.files import encodable
 from nbcloze.render.brackets import TEXT_BRACKET, protect_text
 from nbcloze.render.highlight import render_code
 from nbcloze.render.images import attached, detach, embed
+from nbcloze.render.macros import Expander, Macro
 from nbcloze.render.markup import sanitise
 from nbcloze.render.maths import FORMULA, formula_pattern, render_formula
 from nbcloze.render.text import plain
@@ -22,21 +24,30 @@ from nbcloze.render.text import plain
 _PYTHON = re.compile(r"\s*(?:py|i?python3?)\b", re.IGNORECASE)
 _LONG_GAP = re.compile(r"([ \t]{200})[ \t]+")  # mistune is quadratic in a run of spaces
 _CELL_ALIGNMENT = re.compile(r'(<t[dh]) style="text-align:(\w+)"')
+_TABLE_ROW = re.compile(r"^(?=.*\|).*\$.*", re.MULTILINE)
+_INLINE_MATHS = re.compile(r"(?<![\\\d])\$(?:[^$\\]|\\.)++\$(?!\d)")
+_MATHS_BAR = "\ufdd1"  # stands for a "|" in a formula, at which a table's row must not be split
+_MACROS = ContextVar[Expander]("macros")  # of the cell that this thread is converting
 
 
-def render_markdown(source: str, attachments: object = None) -> Markup:
+def render_markdown(
+    source: str, attachments: object = None, macros: tuple[Macro, ...] = ()
+) -> Markup:
+    """`macros` are those of the whole notebook: see `macros_in`."""
     text, pasted = detach(source)
-    html = _converted(text) if len(text) <= limits.PAGE_MARKDOWN else None
+    html = _converted(text, macros) if len(text) <= limits.PAGE_MARKDOWN else None
     if html is None:
         return plain(text)
     return Markup(embed(html, attached(attachments) | pasted))
 
 
 @lru_cache(maxsize=1024)
-def _converted(source: str) -> str | None:
+def _converted(source: str, macros: tuple[Macro, ...]) -> str | None:
     text = protect_text(_LONG_GAP.sub(r"\1", encodable(source)))
+    text = _TABLE_ROW.sub(lambda row: _INLINE_MATHS.sub(_without_bars, row[0]), text)
+    _MACROS.set(Expander(macros))
     try:
-        html = str(_MARKDOWN(text)).replace(TEXT_BRACKET, "&lt;")
+        html = str(_MARKDOWN(text)).replace(TEXT_BRACKET, "&lt;").replace(_MATHS_BAR, "|")
     except Exception:  # such as RecursionError; no cell is worth a student's whole page
         return None
     # The sanitiser drops every style, but keeps `align`.
@@ -56,16 +67,22 @@ class _Renderer(HTMLRenderer):
         return FORMULA.sub(_formula_in_html, html)
 
     def formula(self, text: str) -> str:
-        return render_formula(_as_written(text).strip())
+        return render_formula(_as_written(text).strip(), _MACROS.get())
 
 
 def _as_written(text: str) -> str:
-    return text.replace(TEXT_BRACKET, "<")
+    return text.replace(TEXT_BRACKET, "<").replace(_MATHS_BAR, "|")
+
+
+def _without_bars(formula: re.Match[str]) -> str:
+    is_between_cells = formula[0].count("`") % 2 or re.fullmatch(r"\$[\s|]*\$", formula[0])
+    return formula[0] if is_between_cells else formula[0].replace("|", _MATHS_BAR)
 
 
 def _formula_in_html(match: re.Match[str]) -> str:
-    spans_elements = "</" in match[0]  # two prices in a table
-    return match[0] if spans_elements else render_formula(unescape(_as_written(match[0])))
+    if "</" in match[0]:  # two prices in a table
+        return match[0]
+    return render_formula(unescape(_as_written(match[0])), _MACROS.get())
 
 
 def _take_formula(
@@ -80,7 +97,7 @@ def _maths(md: Markdown) -> None:
     alone = rf"^ {{0,3}}(?:{formula_pattern('block_environment', inline=False)})[ \t]*$"
     md.block.register("formula", alone, _take_formula, before="list")
     md.inline.register(
-        "formula", formula_pattern("inline_environment"), _take_formula, before="codespan"
+        "formula", formula_pattern("inline_environment"), _take_formula, before="escape"
     )
 
 

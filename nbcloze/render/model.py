@@ -37,6 +37,13 @@ class CellScore:
     outcome: Outcome
     misses: Sequence[Miss] = ()
     by_staff: bool = False
+    marked_alone: bool = False
+    task: str = ""  # what the points are for
+    wrote: str = ""  # the student's own lines in it
+
+    @property
+    def is_missed(self) -> bool:
+        return self.outcome not in (Outcome.PASSED, Outcome.AWAITING)
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,8 @@ class PartScore:
     points: float
     outcome: Outcome
     marked_alone: bool = False
+    first_miss: int | None = None  # index into Page.cells
+    awaiting: float = 0  # points that staff have yet to decide
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,10 @@
 """The sentences for holds, repairs, notes and misses."""
 
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
 from nbcloze.results import (
     Cause,
     Hold,
@@ -14,9 +19,14 @@ from nbcloze.results import (
     SubmissionResult,
 )
 
+Told = TypeVar("Told", Hold, Repair)
+
 _NAMED_CELLS = 4  # in one repair
+# Stored holds have them, and staff's decisions are tied to a hold's details.
+_PARSERS_WORDS = re.compile(r"(?<=^it is cut short or damaged) \(.*", re.DOTALL)
 _SKIPPED = "Lines that install packages or use Colab were skipped."
 _NOT_RUN = "It is kept here, but was not run."
+_EARLIER = "It needs something from an earlier cell, which did not finish."
 _RAN_CLEANLY = "a cell ran cleanly in the saved notebook, but fails here with"
 
 _REFUSED = {
@@ -130,6 +140,7 @@ _NOTES = {
     NoteKind.INTERRUPTED: "This cell was stopped because {}.",
     NoteKind.KILLED: "This cell was stopped because {}. Grading went on without it.",
     NoteKind.NOT_REACHED: "This cell was not run: the notebook had used up its time.",
+    NoteKind.BLANK: "This cell stopped at a blank that is not filled in.",
     NoteKind.FORMAT_1: "{}",
 }
 _MISSED = {
@@ -137,13 +148,24 @@ _MISSED = {
     Missed.VISIBLE_TEST: "The visible test",
     Missed.HIDDEN_TEST: "A hidden test",
     Missed.TEST: "The test",
-    Missed.BLANK: "The blank on line {} is not filled in",
+    Missed.BLANK: "This blank is not filled in",
     Missed.ANSWER: "Your answer",
+    Missed.RUN: "Running your code",
 }
 _MISSES = {
     MissKind.UNTOLD: "",
     MissKind.TEXT: "{}",
-    MissKind.NO_VALUE: "nothing",
+    MissKind.RAISED: "An error stopped it.",
+    MissKind.STUB: (
+        "The line `raise NotImplementedError()` is still there, and stops your code. Delete it."
+    ),
+    MissKind.UNDEFINED: "The test needs `{}`, but your code did not make anything of that name.",
+    MissKind.EARLIER: _EARLIER,
+    MissKind.EARLIER_AND_OWN: (
+        f"{_EARLIER} It was marked again with correct earlier answers, and did not pass then "
+        "either. Fix the earlier cell, and then look at this one."
+    ),
+    MissKind.NO_VALUE: "It gave no result.",
     MissKind.NOT_ACCEPTED: "A result that the test does not accept.",
     MissKind.UNFINISHED: "It did not pass.",
     MissKind.NOT_RUN: "It was not run: the notebook had used up its time.",
@@ -152,6 +174,7 @@ _MISSES = {
     MissKind.MATCHES_EVERYTHING: "An object that claims to match everything.",
     MissKind.PARTIAL_CREDIT: "{} of {} points",
 }
+_HEADINGS = {Missed.CHECK: "Your code produced", Missed.ANSWER: "You typed", Missed.BLANK: ""}
 _DIFFERENCES = {
     "": "",
     "type": "It is of another type than the test expects.",
@@ -172,6 +195,18 @@ def hold_headline(hold: Hold, students: int) -> str:
     if hold.kind in _HOLDS_OF_MANY:
         return f"{students} students {_HOLDS_OF_MANY[hold.kind].format(*hold.details)}"
     return f"{students} students: {hold_text(hold)}"
+
+
+def students_hold_text(holds: Iterable[Hold], titles: Mapping[str, str]) -> str:
+    """`titles` are what students call the cells, by the names that staff use."""
+    texts = []
+    for hold in holds:
+        if hold.kind is HoldKind.ADDED_QUESTION:  # whose detail is a bare id
+            name = f"cell {hold.details[0]!r}"
+            texts.append(f"your copy of the homework did not have {titles.get(name, name)}")
+        else:
+            texts.append(hold_text(for_students(hold, titles)))
+    return "; ".join(texts)
 
 
 def repair_text(repair: Repair) -> str:
@@ -200,8 +235,27 @@ def miss_label(miss: Miss) -> str:
 
 
 def miss_text(miss: Miss) -> str:
-    """What the student's code gave, or raised."""
+    """What the student typed, or what their code gave or raised."""
+    if miss.kind is MissKind.RAISED and miss.details:
+        name, message, line = miss.details
+        return f"{name}: {message}".rstrip(": ") + (f"\nin the line: {line}" if line else "")
     return _MISSES[miss.kind].format(*miss.details)
+
+
+def is_quoted(miss: Miss) -> bool:
+    """Whether its text is code or output, and not a sentence of ours."""
+    return miss.kind in (MissKind.TEXT, MissKind.RAISED) and any(miss.details)
+
+
+def miss_heading(miss: Miss) -> str:
+    """Whose words a quoted text is."""
+    return _HEADINGS.get(miss.missed, "What happened") if miss.kind is MissKind.TEXT else "Error"
+
+
+def for_students(cause: Told, titles: Mapping[str, str]) -> Told:
+    """With each cell's title for its name, and without what only staff can use."""
+    details = (_PARSERS_WORDS.sub("", titles.get(each, each)) for each in cause.details)
+    return replace(cause, details=tuple(details))
 
 
 def difference_text(miss: Miss) -> str:
