@@ -37,6 +37,11 @@ TEST_CHECKS = 10_000
 VALUE_ELEMENTS = 1_000_000
 VALUE_DEPTH = 32
 
+# Looking for copies
+COPIES_TEXT = 50_000  # characters of one student's own; past it, their longest cells are cut
+COPIES_PAIRS = 300  # that are listed
+COPIES_MATCHES = 40  # passages that are shown for one pair
+
 # What a page shows. Past these it shows plain or shortened text
 PAGE_TEXT = 100_000  # characters; beyond this the middle is left out
 PAGE_MARKDOWN = 20_000  # characters, not counting images; a longer cell is shown plain

@@ -65,7 +65,7 @@ def test_a_week_goes_from_the_download_to_the_export(small, serve, browser_page,
     page.reload()
     page.locator("progress[max='2']").wait_for()
     client = server.client("Ada")
-    assert "grade is still running" in client.post("/assignment/hw/step/grade").text
+    assert "started, is still running" in client.post("/assignment/hw/step/grade").text
     excuse = client.post("/assignment/hw/student/cnunez", data={"action": "excuse"})
     assert excuse.status_code == 409
     gate.open()

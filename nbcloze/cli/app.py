@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nbcloze.cli import grading, lms, machine, serving, teaching
+from nbcloze.cli import copies, grading, lms, machine, serving, teaching
 from nbcloze.cli.terminal import FAILED, terminal
 from nbcloze.errors import NbclozeError
 
@@ -24,6 +24,7 @@ for job in (
     grading.extend,
     grading.excuse,
     grading.report,
+    copies.copies,
     lms.publish,
     lms.export,
     machine.doctor,

@@ -11,6 +11,7 @@ from nbcloze import render
 from nbcloze.web import (
     desk,
     desk_lists,
+    copies,
     holds,
     home,
     report,
@@ -28,6 +29,7 @@ from nbcloze.web.site import Link, Site
 ROUTES: list[tuple[str, type[RequestHandler]]] = [
     *desk.ROUTES,
     *desk_lists.ROUTES,
+    *copies.ROUTES,
     *holds.ROUTES,
     *home.ROUTES,
     *report.ROUTES,
@@ -44,6 +46,7 @@ NAVIGATION = [
     Link("Week", "assignment/{assignment}"),
     Link("Mark", "mark/{assignment}"),
     Link("Holds", "holds/{assignment}"),
+    Link("Copies", "copies/{assignment}"),
     Link("Report", "report/{assignment}"),
     Link("Staff", "staff", staff.OWNER_ONLY),
 ]

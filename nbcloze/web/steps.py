@@ -36,6 +36,10 @@ class _StepHandler(Handler):
     async def tasks(self, name: str) -> Tasks:
         return Tasks(await in_thread(self.assignment, name))
 
+    def go_to_step(self, name: str, step: str, task_id: str | None = None) -> None:
+        page = "copies" if step == Kind.COPIES else "assignment"
+        self.go_to(f"{self.url(page, name, task=task_id)}#{step}")
+
     async def last(self, name: str, step: str) -> Task:
         tasks = await self.tasks(name)
         if task := await in_thread(tasks.last, _kind(step)):
@@ -61,7 +65,7 @@ class Step(_StepHandler):
     async def post(self, name: str, step: str) -> None:
         started = await in_thread(self._start, await self.tasks(name), name, _kind(step))
         place = "publish" if started.choices["format"] == "feedback" else step
-        self.go_to(f"{self.url('assignment', name, task=started.id)}#{place}")
+        self.go_to_step(name, place, started.id)
 
     def _start(self, tasks: Tasks, name: str, kind: Kind) -> Started:
         given = {key: self.get_body_argument(key, "") for key in (*_CHOICES, *_UPLOADS)}
@@ -82,7 +86,7 @@ class Stop(_StepHandler):
 
     async def post(self, name: str, step: str) -> None:
         await in_thread((await self.tasks(name)).stop, _kind(step))
-        self.go_to(f"{self.url('assignment', name)}#{step}")
+        self.go_to_step(name, step)
 
 
 class Download(_StepHandler):

@@ -41,6 +41,7 @@ class Kind(StrEnum):
     GRADE = auto()
     PUBLISH = auto()
     EXPORT = auto()
+    COPIES = auto()
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,9 @@ class Tasks:
         folder, task_id = self._folder / kind, secrets.token_hex(8)
         with FileLock(self._folder / "lock"):
             if busy := self.running():
-                raise NbclozeError(f"{busy.started.by}'s {busy.kind} is still running.")
+                raise NbclozeError(
+                    f"`nbcloze {busy.kind}`, which {busy.started.by} started, is still running."
+                )
             remove_tree(folder)
             folder.mkdir()
             # -P keeps the course's files from being imported. -X only labels the process.
