@@ -9,9 +9,9 @@ from tornado.web import Application, RedirectHandler, RequestHandler, StaticFile
 
 from nbcloze import render
 from nbcloze.web import (
+    copies,
     desk,
     desk_lists,
-    copies,
     holds,
     home,
     report,
