@@ -11,6 +11,7 @@ from nbcloze.commands.excuse import excuse
 from nbcloze.commands.export import export
 from nbcloze.commands.report import class_report, write_report
 from nbcloze.course.status import statuses
+from nbcloze.gradebook.rubrics import Item, Rubric, write_rubric
 from nbcloze.render.report import ReportSection
 
 BLANKS = "top = 9  # BLANK: 9\nhalf = min(1 / 2, top)  # BLANK: 1 / 2\n# WRONG: 2\n# HINT: Double."
@@ -54,8 +55,13 @@ def course(tmp_path_factory):
     space.submit("untouched", space.work(solved=False))
     space.submit("held", "")
     space.grade()
-    for student, score in {"right": 3, "late": 1.5, "zero": 0, "two": 1.5}.items():
-        space.mark(student, "why", score, "No reason given." if score == 1.5 else None)
+    vague, short = Item("a", -1.5, "No reason given."), Item("b", -1.5, "Too short.")
+    with space.assignment().course.gradebook.transaction() as session:
+        write_rubric(session, "hw", ("hw", "why"), Rubric((vague, short)))
+    space.mark("right", "why", 3)
+    space.mark("late", "why", 1.5, f"{vague.line}\n\nCome and see me.")
+    space.mark("zero", "why", 0, f"{vague.line}\n{short.line}")
+    space.mark("two", "why", 1.5, "Half of it.")
     excuse(space.assignment(), "excused")
     space.submit("changed", space.work())
     shutil.rmtree(space.root / "submitted/gone")
@@ -91,7 +97,12 @@ def test_the_most_missed_come_first_with_who_gave_each_wrong_answer(section):
         True,
         False,
     ]
-    assert why[0] == ("No reason given.", ["late", "two"])
+    assert why == [
+        ("No reason given.", ["late", "zero"]),
+        ("Half of it.", ["two"]),
+        ("Not attempted", ["untouched"]),
+        ("Too short.", ["zero"]),
+    ]
 
 
 def test_every_number_in_the_file_is_the_exports(course):

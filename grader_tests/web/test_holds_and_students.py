@@ -67,6 +67,13 @@ def test_one_hold_ends_for_the_ticked_students_alone(course, visit):
     assert course.statuses()[ODD].score == 5
 
 
+def test_every_link_on_the_weeks_pages_leads_somewhere(visit):
+    for path in ("/", "/assignment/hw", "/holds/hw", "/report/hw", "/assignment/hw/student/di"):
+        page = visit(path)
+        for url in set(page.locator("main a").evaluate_all("all => all.map(a => a.href)")):
+            assert page.request.get(url).ok, url
+
+
 def test_a_hold_that_another_has_ended_is_not_ended_again(course, serve, visit):
     key = (
         visit("/holds/hw")
@@ -101,9 +108,10 @@ def test_an_excused_student_leaves_the_holds_and_the_report(course, serve):
         assert client.get(f"/assignment/hw/student/{student}").status_code == 404
 
 
-def test_the_report_leads_to_the_students_and_can_be_saved(course, serve, visit):
+def test_the_report_leads_to_the_students_and_can_be_saved(course, serve, visit, browser_page):
     link = visit("/report/hw").locator(".wrong-answer", has_text="onerror").get_by_role("link")
-    assert link.get_attribute("href") == "/submission/hw/late"
+    link.press("Enter")
+    browser_page.get_by_role("heading", name="late").wait_for()
     saved = serve(course).client().get("/report/hw?download=1")
     assert "attachment" in saved.headers["Content-Disposition"] and "popover" in saved.text
 

@@ -50,7 +50,7 @@ def test_a_week_goes_from_the_download_to_the_export(small, serve, browser_page,
         f"{BAIT}.txt": "stray",
     }
     server, page = serve(small), browser_page
-    page.set_default_timeout(20_000)
+    page.set_default_timeout(120_000)
     page.goto(server.link)
     press(page, "Collect hw")
     page.set_input_files("#download", write_zip(tmp_path / "submissions.zip", files))

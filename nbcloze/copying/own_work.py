@@ -17,9 +17,7 @@ _SET_UP = re.compile(r"\s*(?:[!%]|import\s|from\s+\S+\s+import\s|.*drive\.mount|
 # Pictures, and the badges that Colab and Deepnote add.
 _NOT_PROSE = re.compile(r"<[a-zA-Z/][^<>]*>|(?:data:|https?://)[^\s)]+")
 # As Jupyter and Colab draw them. Other tools count, or use a word such as `initial_id`.
-_RANDOM_ID = re.compile(
-    r"(?=.*[1-9a-f].*[1-9a-f].*[1-9a-f].*[1-9a-f])[0-9a-f-]{8,}|(?=.*[A-Z])[\w-]{12}"
-)
+_RANDOM_ID = re.compile(r"[0-9a-f-]{8,36}|(?=.*[A-Z])[\w-]{12}")
 
 
 def own_passages(master: Master, cells: Iterable[TranscriptCell]) -> Iterator[Passage]:

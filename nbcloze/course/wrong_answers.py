@@ -6,13 +6,15 @@ from contextlib import suppress
 from dataclasses import replace
 
 from nbcloze.analysis.equality import code_key, is_same_code
+from nbcloze.course.assignment import Assignment
 from nbcloze.course.feedback import stored_transcripts
 from nbcloze.course.status import StudentStatus
+from nbcloze.gradebook.rubrics import Rubric, read_rubric
 from nbcloze.master.blanks import BLANK, Gap
 from nbcloze.master.model import Master, MasterCell
 from nbcloze.render.report_model import Mistake, WrongAnswer
 from nbcloze.render.wording import miss_label, miss_text
-from nbcloze.results import Verdict
+from nbcloze.results import Place, Verdict
 from nbcloze.submission.blank_answers import blanks_of, recognise
 
 _NOT_ATTEMPTED = Mistake("Not attempted")
@@ -37,7 +39,12 @@ class WrongAnswers:
         missed = [each for each in scored if each.question_scores[place] < (cell.points or 0)]
         passed = [each for each in scored if (own := self._verdict(each, cell)) and own.passed]
         harmless = {(key, code_key(text)) for each in passed for key, text in self._typed(each)}
-        found = [(s.student.id, *m) for s in missed for m in self._mistakes(s, cell, harmless)]
+        rubric = _rubric(missed[0].assignment, place) if missed else Rubric()
+        found = [
+            (each.student.id, *mistake)
+            for each in missed
+            for mistake in self._mistakes(each, cell, harmless, rubric)
+        ]
         uses = Counter(key for _, key, _ in found)
         groups = defaultdict(list)
         for student, key, mistake in found:
@@ -46,7 +53,11 @@ class WrongAnswers:
         return sorted(map(_wrong_answer, groups.values()), key=lambda each: -len(each.students))
 
     def _mistakes(
-        self, status: StudentStatus, cell: MasterCell, harmless: set[tuple[str, str]]
+        self,
+        status: StudentStatus,
+        cell: MasterCell,
+        harmless: set[tuple[str, str]],
+        rubric: Rubric,
     ) -> list[_Found]:
         """`harmless` is what others put in each blank and passed with."""
         assert status.marks
@@ -54,8 +65,8 @@ class WrongAnswers:
         if verdict and not verdict.attempted:
             return [(_NOT_ATTEMPTED, _NOT_ATTEMPTED)]
         if not verdict or not verdict.misses:
-            comment = Mistake(status.marks.comments.get(place, "").strip() or _NO_COMMENT)
-            return [(comment, comment)]
+            reasons = _reasons(status.marks.comments.get(place, ""), rubric)
+            return [(reason, Mistake(reason)) for reason in reasons]
         slots = next((q.answers for q in self._master.questions if cell in q.tests), ())
         if in_blanks := list(self._wrong_blanks(status, slots, harmless)):
             return in_blanks
@@ -102,6 +113,22 @@ class WrongAnswers:
     def _verdict(self, status: StudentStatus, cell: MasterCell) -> Verdict | None:
         verdicts = status.result.verdicts if status.result else {}
         return verdicts.get((self._master.name, cell.grade_id))
+
+
+def _rubric(assignment: Assignment, place: Place) -> Rubric:
+    with assignment.course.gradebook.transaction() as session:
+        return read_rubric(session, assignment.name, place) or Rubric()
+
+
+def _reasons(comment: str, rubric: Rubric) -> list[str]:
+    """Why staff gave less than full marks. A rubric's items group better than a whole comment."""
+    lines = comment.split("\n")
+    items = [item for item in rubric.items if item.line in lines]
+    if deductions := [item.text for item in items if item.points < 0]:
+        return list(dict.fromkeys(deductions))
+    if items:
+        return [f"Given only: {'; '.join(item.text for item in items)}"]
+    return [comment.strip() or _NO_COMMENT]
 
 
 def line_of(slot: MasterCell, gap: Gap) -> str:
