@@ -4,7 +4,7 @@ from statistics import fmean, median
 
 import pytest
 
-from grader_tests.courses import Workspace, answer, block, check, hidden, text, written
+from grader_tests.courses import Workspace, answer, block, check, code, hidden, text, written
 from grader_tests.nbgrader_plugin.lab import jupyter_lab
 from grader_tests.render.samples import words
 from nbcloze.commands.excuse import excuse
@@ -155,3 +155,15 @@ def test_a_wrong_answer_leads_to_its_students_from_disk_and_in_jupyterlab(
         lab.sign_in(browser_page)
         browser_page.goto(f"{lab.address}/lab/tree/report.html")
         follow(browser_page.frame_locator(".jp-HTMLViewer iframe"))
+
+
+def test_an_answer_that_others_passed_with_is_not_shown_as_wrong(small):
+    work = small.work(squares="squares = [pow(n, 2) for n in numbers]")
+    small.submit("fine", work)
+    work["cells"].insert(0, code("pow = None"))
+    small.submit("shadowed", work)
+    small.grade()
+    assignment = small.assignment()
+    (question,) = ReportSection(class_report(assignment, statuses(assignment))).most_missed
+    (wrong,) = question.wrong_answers
+    assert "the cause is in another cell" in wrong.mistake.summary and not wrong.mistake.code

@@ -54,7 +54,7 @@ def test_the_lowest_scores_need_attention_and_an_unmarked_answer_counts_against_
         student(state="excused", id="e", name="Ill", attention=["excused"]),
     ]
     listed = words(report(*class_)).partition("that are decided ")[2].partition(" Scores")[0]
-    assert listed == "Zero 0 of 10 Low 4 of 10 Handed nothing in Away"
+    assert listed == "Zero 0 of 10 Low 4 of 10 Handed nothing in 1 student Away"
 
 
 def test_answers_are_counted_and_the_rare_ones_folded():

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from nbcloze.analysis.equality import code_key, is_same_code
 from nbcloze.course.assignment import Assignment
@@ -19,9 +19,18 @@ from nbcloze.submission.blank_answers import blanks_of, recognise
 
 _NOT_ATTEMPTED = Mistake("Not attempted")
 _NO_COMMENT = "Marked down by staff, with no comment"
+_CAUSE_ELSEWHERE = "Others passed with the same answer, so the cause is in another cell."
 _SUMMARY_LENGTH = 300
 
 _Found = tuple[object, Mistake]  # with a key that is equal for the same mistake
+
+
+@dataclass(frozen=True)
+class _Harmless:
+    """What others passed a test with, and so is not why anyone failed it."""
+
+    blanks: set[tuple[str, str]]  # each blank's name, and the key of its code
+    work: set[str]  # digests of whole answers
 
 
 class WrongAnswers:
@@ -38,7 +47,10 @@ class WrongAnswers:
         scored = [each for each in self._class if place in each.question_scores]
         missed = [each for each in scored if each.question_scores[place] < (cell.points or 0)]
         passed = [each for each in scored if (own := self._verdict(each, cell)) and own.passed]
-        harmless = {(key, code_key(text)) for each in passed for key, text in self._typed(each)}
+        harmless = _Harmless(
+            blanks={(key, code_key(text)) for each in passed for key, text in self._typed(each)},
+            work={own.work for each in passed if (own := self._verdict(each, cell))},
+        )
         rubric = _rubric(missed[0].assignment, place) if missed else Rubric()
         found = [
             (each.student.id, *mistake)
@@ -56,10 +68,9 @@ class WrongAnswers:
         self,
         status: StudentStatus,
         cell: MasterCell,
-        harmless: set[tuple[str, str]],
+        harmless: _Harmless,
         rubric: Rubric,
     ) -> list[_Found]:
-        """`harmless` is what others put in each blank and passed with."""
         assert status.marks
         place, verdict = (self._master.name, cell.grade_id), self._verdict(status, cell)
         if verdict and not verdict.attempted:
@@ -73,18 +84,20 @@ class WrongAnswers:
         miss = verdict.misses[0]
         summary = ": ".join(filter(None, (miss_label(miss), miss_text(miss))))[:_SUMMARY_LENGTH]
         code = "\n".join(self._own_lines(status, slots))
+        if slots and verdict.work in harmless.work:
+            summary, code = f"{summary}\n{_CAUSE_ELSEWHERE}", ""
         mistake = Mistake(summary, code, hint=miss.hint)
         return [((code_key(code),) if code else summary, mistake)]
 
     def _wrong_blanks(
-        self, status: StudentStatus, slots: Sequence[MasterCell], harmless: set[tuple[str, str]]
+        self, status: StudentStatus, slots: Sequence[MasterCell], harmless: _Harmless
     ) -> Iterator[_Found]:
         typed = dict(self._typed(status))
         for key, slot, gap in self._blanks:
             if slot in slots and key in typed:
                 text, known = typed[key], recognise(gap, typed[key])
                 is_right = is_same_code(text, gap.solution) or (known and known.right)
-                if not is_right and (key, code_key(text)) not in harmless:
+                if not is_right and (key, code_key(text)) not in harmless.blanks:
                     hint = known.hint if known else ""
                     mistake = Mistake(code=text, line=line_of(slot, gap), hint=hint)
                     yield (key, code_key(text)), mistake
