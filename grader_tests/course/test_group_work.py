@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from nbgrader.plugins import CsvExportPlugin
 
+from nbcloze.commands.excuse import excuse
 from nbcloze.commands.extend import extend
 from nbcloze.commands.resolve import resolve
 from nbcloze.course.status import State, statuses
@@ -126,3 +127,11 @@ def test_marks_on_a_members_own_work_wait_while_the_groups_counts(team):
     team.grade()
     assert results(team)["abe"] == (State.GRADED, 4)
     assert "Thin." in team.page("abe")
+
+
+def test_excusing_the_holder_leaves_the_work_graded_for_the_rest_of_the_group(team):
+    excuse(team.assignment(), "ann")
+    assert team.grade().graded == 1
+    team.mark("ann", "why", 4)
+    scores = {student: (each.state, each.final_score) for student, each in team.statuses().items()}
+    assert scores == {"abe": (State.GRADED, 9), "ann": (State.EXCUSED, None)}
