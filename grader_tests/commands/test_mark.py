@@ -171,6 +171,19 @@ def test_a_group_is_marked_once_and_nbgraders_rows_follow_for_each_member(class_
         assert [book.find_submission("hw", each).score for each in ("ann", "abe")] == [8, 8]
 
 
+def test_a_late_penalty_in_nbgraders_rows_follows_a_mark(class_):
+    class_.configure('c.Deadlines.due = {"hw": "2027-03-04 17:00Z"}')
+    class_.configure("c.Deadlines.percent_per_day = 100")
+    class_.submit("ann", "2027-03-05 09:00:00 UTC", file="timestamp.txt")
+    class_.grade(student="ann")
+    why, follower = Marking(class_), MarkFollower()
+    why.give("ann", LEAKS)
+    follower.notice(why.question.assignment, ["ann"])
+    follower.catch_up()
+    with class_.gradebook() as book:
+        assert book.find_submission_notebook("hw", "hw", "ann").late_submission_penalty == 8
+
+
 def test_items_and_history_move_with_a_submission_to_another_student(why):
     why.give("ann", LEAKS)
     mark, history = why.answer("ann").mark, why.history("ann")

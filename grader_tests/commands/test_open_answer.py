@@ -5,6 +5,8 @@ from datetime import timedelta
 
 import pytest
 
+from grader_tests.batches import put
+from grader_tests.courses import text
 from grader_tests.marking import LEAKS, ODD_ID, Marking
 from nbcloze.commands.excuse import excuse
 from nbcloze.commands.open_answer import Marker, Move, open_answer
@@ -37,6 +39,17 @@ def test_an_answer_in_another_cell_is_shown_and_an_unread_one_is_not_made_up(why
     work = why.open("hal").opened.graded.work
     assert (work.is_elsewhere, [cell.source for cell in work.answer]) == (True, ["It peeks."])
     assert why.open("jon").opened.graded.work is None
+
+
+def test_text_just_above_or_below_an_answer_is_part_of_it(class_, why):
+    for student, (words, offset) in {"bob": ("Above.", 0), "cat": ("Below.", 1)}.items():
+        work = class_.work(why="Because of leakage.")
+        put(work, "why", text(words), offset=offset)
+        class_.submit(student, work)
+    class_.grade()
+    shown = [why.open(each).opened.graded.work.answer for each in ("bob", "cat")]
+    assert (shown[0][0].source, shown[1][1].source) == ("Above.", "Below.")
+    assert ["dan"] in piles(why)
 
 
 def test_equal_answers_go_together_until_one_has_a_mark_of_its_own(why):
@@ -73,6 +86,15 @@ def test_a_claim_covers_equal_answers_and_runs_out(why, monkeypatch):
     later = claims.now() + timedelta(minutes=6)
     monkeypatch.setattr(claims, "now", lambda: later)
     assert why.open(by="Bo").opened.answer.student == "bob"
+
+
+def test_the_answer_that_is_fetched_ahead_is_claimed_too(why):
+    why.give(["bob", "cat", "dan", "hal", "ivy", "jon", "kim", ODD_ID], by_hand=0)
+    handed = why.open("ann", Move.AHEAD)
+    assert (handed.opened.answer.student, handed.unmarked) == ("eve", 1)
+    assert why.open(by="Bo").opened is None
+    why.give("eve", by_hand=0)
+    assert why.open("ann", Move.AHEAD).opened is None
 
 
 def test_a_second_marker_starts_a_row_of_their_own():

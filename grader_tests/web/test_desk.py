@@ -65,6 +65,9 @@ def test_each_answer_takes_two_keys(server, sit, why):
         (3, False, f"- {LEAKS} (+3)")
     }
     assert why.history("cat")[0][:2] == ("mark", "Ada")
+    press(page, "ArrowRight")
+    expect(page.locator("#work")).to_contain_text("Answer 1 of 9")
+    press(page, "n")
     page.keyboard.press("Enter")
     page.wait_for_url(re.compile("/style"))
 
@@ -115,7 +118,7 @@ def test_equal_answers_can_be_left_out_and_a_mark_repeated(server, sit, why):
 
 def test_a_key_that_is_pressed_before_the_next_answer_shows_marks_nothing(server, sit, why):
     page, held = sit(server.link, "ann"), []
-    page.route("**/open", lambda route: held.append(route))
+    page.route("**/save", lambda route: held.append(route))
     page.keyboard.type("1n")
     eventually(lambda: page.title() and held)  # Playwright runs handlers only while it is called
     page.keyboard.press("2")

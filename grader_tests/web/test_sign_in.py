@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -86,3 +87,11 @@ def test_the_gradebook_holds_no_secret(small, server):
     secrets = [server.link.partition("=")[2], *server.client().cookies.values()]
     stored = (small.root / "gradebook.db").read_bytes()
     assert not any(secret.encode() in stored for secret in secrets)
+
+
+def test_only_staff_are_told_what_is_wrong_with_the_settings(small, server, stranger):
+    owner = server.client()
+    small.configure("c.Sandbox.memory = 1")
+    os.utime(small.root / "nbgrader_config.py", (1, 1))
+    assert "has no setting" in owner.get("/").text
+    assert stranger.get(server.url).status_code == 401

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.status import StudentStatus, group_statuses, store_lateness
 from nbcloze.errors import NbclozeError
+from nbcloze.gradebook.groups import read_groups
 
 _PAUSE = 2  # seconds in which further marks can join
 _FEW = 50  # students; for more, reading the whole class is quicker
@@ -42,6 +43,9 @@ class MarkFollower:
 
 
 def _follow(assignment: Assignment, students: set[str]) -> None:
+    with assignment.course.gradebook.transaction() as session:
+        if not (read_groups(session, assignment.name) or assignment.due()):
+            return
     if any(map(_has_copies, _statuses(assignment, students))):  # or nobody need be held up
         with assignment.course.locked():
             store_lateness(assignment, _statuses(assignment, students))

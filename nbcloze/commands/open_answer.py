@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from sqlalchemy.orm import Session
-
 from nbcloze.course.answer_order import Pile, next_unmarked
 from nbcloze.course.desk import GradedWork, Question
 from nbcloze.gradebook.answers import Answer, read_answers
@@ -19,8 +17,12 @@ class Move(StrEnum):
 
     STAY = auto()
     UNMARKED = auto()
+    AHEAD = auto()  # stay, but reserve the next unmarked one so that it shows at once
     FORWARD = auto()
     BACK = auto()
+
+
+_IN_ORDER = (Move.FORWARD, Move.BACK)  # whether marked or not
 
 
 @dataclass(frozen=True)
@@ -59,11 +61,11 @@ class Handed:
 
 
 def open_answer(question: Question, marker: Marker, current: str, move: Move) -> Handed:
-    """`current` is an answer's id. If there is no such answer, an unmarked one is handed out."""
+    """`current` is an answer's id. With none, the move is from the start."""
     while True:
         piles = question.piles()  # it may take long, so nobody is kept out meanwhile
         places = {state.id: at for at, pile in enumerate(piles) for state in pile}
-        if current not in places:
+        if current not in places and not (piles and move in _IN_ORDER):
             move = Move.UNMARKED
         with question.course.gradebook.writing() as session:
             claims = read_claims(session, question.rows, but=marker.browser)
@@ -74,31 +76,29 @@ def open_answer(question: Question, marker: Marker, current: str, move: Move) ->
             answer = _first(pile, current, move)
             if at is not None and answer is None:
                 continue  # it was marked in the meantime
-            claimed = answer.id if answer and at not in taken else None
-            write_claim(session, question.rows, marker.browser, marker.name, claimed)
+            wanted = [current if move is Move.AHEAD else "", answer.id if answer else ""]
+            free = [key for key in wanted if key and places[key] not in taken]
+            write_claim(session, question.rows, marker.browser, marker.name, free)
+        opened = None
+        if at is not None and answer:
+            opened = _opened(question, answer, pile, taken.get(at, ""))
+        unmarked = sum(state.undecided for each in piles for state in each)
+        if move is Move.AHEAD:  # as it will be when this answer is shown
+            unmarked -= sum(state.undecided for state in piles[places[current]])
         others = sorted(set(claims.values()))
-        counts = len(piles), len(places), sum(each.undecided for pile in piles for each in pile)
-        if at is None or answer is None:
-            return Handed(None, 0, *counts, others)
-        with question.course.gradebook.transaction() as session:
-            opened = _opened(session, question, answer, pile, taken.get(at, ""))
-        return Handed(opened, at + 1, *counts, others)
-
-
-def keep_claim(question: Question, marker: Marker, answer: str) -> None:
-    """Renew it, unless it ran out and someone else has the answer now."""
-    with question.course.gradebook.writing() as session:
-        is_taken = answer in read_claims(session, question.rows, but=marker.browser)
-        write_claim(
-            session, question.rows, marker.browser, marker.name, None if is_taken else answer
-        )
+        return Handed(opened, (at or 0) + 1, len(piles), len(places), unmarked, others)
 
 
 def _destination(
     piles: Sequence[Pile], at: int | None, current: str, move: Move, taken: dict[int, str]
 ) -> int | None:
+    if at is None and move in _IN_ORDER:
+        return 0 if move is Move.FORWARD else len(piles) - 1
     if at is None:
         return next_unmarked(piles, 0, taken)
+    if move is Move.AHEAD:
+        following = next_unmarked(piles, at + 1, taken)
+        return None if following == at else following
     if move is Move.UNMARKED:
         is_skipped = any(each.id == current and each.undecided for each in piles[at])
         return next_unmarked(piles, at + 1 if is_skipped else at, taken)
@@ -110,21 +110,24 @@ def _first(pile: Sequence[Answer], current: str, move: Move) -> Answer | None:
     if move is Move.STAY:
         return next((each for each in pile if each.id == current), None)
     unmarked = [each for each in pile if each.undecided]
-    return next(iter(unmarked if move is Move.UNMARKED else unmarked or pile), None)
+    return next(iter((unmarked or pile) if move in _IN_ORDER else unmarked), None)
 
 
 def _opened(
-    session: Session, question: Question, answer: Answer, pile: Sequence[Answer], open_with: str
+    question: Question, answer: Answer, pile: Sequence[Answer], open_with: str
 ) -> OpenAnswer:
     assignment, student, summaries = question.assignment, answer.student, question.order.summaries
     others = [each for each in pile if each.id != answer.id]
     equal = [each for each in others if each.mark == answer.mark]
     own_outputs = summaries[answer.id].outputs
-    holders = list(read_groups(session, assignment.name).values())
+    with question.course.gradebook.transaction() as session:
+        holders = list(read_groups(session, assignment.name).values())
+        graded = question.graded_work(session, student)
+        students = read_students(session, student)
     return OpenAnswer(
         answer=answer,
-        graded=question.graded_work(session, student),
-        student=read_students(session, student).get(student, Student(student)),
+        graded=graded,
+        student=students.get(student, Student(student)),
         group_size=1 + holders.count(student),
         is_current=question.is_current(answer),
         equal=equal,

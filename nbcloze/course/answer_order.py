@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from threading import Lock
 
 from nbcloze.analysis.equality import cell_key, code_key
@@ -102,12 +102,10 @@ def next_unmarked(piles: Sequence[Pile], start: int, taken: Collection[int]) -> 
     If someone else has that one, it is the middle of the longest free row, so that each person
     gets similar answers one after another.
     """
-    unmarked = [at for at, pile in enumerate(piles) if any(each.undecided for each in pile)]
-    unmarked.sort(key=lambda at: at < start)
-    rows = [list(row) for is_taken, row in groupby(unmarked, taken.__contains__) if not is_taken]
-    if not rows:
-        return None
-    if unmarked[0] not in taken:
-        return unmarked[0]
-    longest = max(rows, key=len)
-    return longest[(len(longest) - 1) // 2]
+    onwards = chain(range(start, len(piles)), range(start))
+    unmarked = (at for at in onwards if any(each.undecided for each in piles[at]))
+    if (first := next(unmarked, None)) not in taken:
+        return first
+    rows = (list(row) for is_taken, row in groupby(unmarked, taken.__contains__) if not is_taken)
+    longest = max(rows, key=len, default=None)
+    return longest[(len(longest) - 1) // 2] if longest else None

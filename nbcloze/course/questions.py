@@ -81,13 +81,18 @@ class MarkedCell:
         onwards = self._from(self.slot, cells)
         added = takewhile(lambda cell: cell.id not in self._slots, onwards[1:])
         answer = [*onwards[:1], *(cell for cell in added if cell.source.strip())]
-        context = self._context(cells[: len(cells) - len(onwards)])
+        above = cells[: len(cells) - len(onwards)]
+        context = self._context(above)
         if not verdict.attempted:
             return Work([], context, is_empty=True)
         if onwards and not is_untouched(onwards[0].source, self.slot):
-            return Work(answer, context)
+            just_above = takewhile(self._is_own_text, reversed(above))
+            return Work([*reversed([*just_above]), *answer], context)
         loose = [cell for cell in cells if cell in answer[1:] or self._could_stand_in(cell)]
         return Work(loose, [cell for cell in context if cell not in loose], is_elsewhere=True)
+
+    def _is_own_text(self, cell: TranscriptCell) -> bool:
+        return cell.kind != "code" and self._could_stand_in(cell)
 
     def _could_stand_in(self, cell: TranscriptCell) -> bool:
         slot = self._slots.get(cell.id)

@@ -11,7 +11,7 @@ from nbcloze.course.assignment import Assignment
 from nbcloze.course.questions import MarkedCell
 from nbcloze.errors import NbclozeError
 from nbcloze.files import digest, encodable, write_whole
-from nbcloze.gradebook.answers import QuestionRows, count_uses
+from nbcloze.gradebook.answers import QuestionRows, read_applied
 from nbcloze.gradebook.rubrics import Item, Rubric, read_rubric, write_rubric
 from nbcloze.results import Place
 
@@ -33,7 +33,7 @@ def present_rubric(
     in_master = masters_items(cell)
     items = rubric.items
     if dropped := {item.id for item in items if item.from_master} - in_master.keys():
-        dropped -= count_uses(session, question).keys()
+        dropped -= read_applied(session, question)
     known = {*rubric.deleted, *(item.id for item in items)}
     new = (item for item in in_master.values() if item.id not in known)
     return replace(rubric, items=(*(item for item in items if item.id not in dropped), *new))

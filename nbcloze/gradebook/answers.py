@@ -109,7 +109,7 @@ def question_rows(structure: Structure) -> dict[Place, QuestionRows]:
 
 
 def read_states(session: Session, question: QuestionRows) -> list[AnswerState]:
-    return [AnswerState._make(row) for row in session.execute(_select_states(question))]
+    return [AnswerState._make(row) for row in session.execute(_select_states(question)).all()]
 
 
 def read_answers(
@@ -127,6 +127,12 @@ def count_uses(session: Session, question: QuestionRows) -> Counter[str]:
     """How many answers have each rubric item."""
     answers = read_answers(session, question).values()
     return Counter(item for answer in answers for item in answer.mark.items)
+
+
+def read_applied(session: Session, question: QuestionRows) -> set[str]:
+    """The items that answers have, or had when their marks were set aside or changed elsewhere."""
+    query = sql.select(RUBRIC_MARK.c["items"]).filter_by(**question.scope).distinct()
+    return {item for ids in session.scalars(query) for item in ids.split()}
 
 
 def score_of(question: QuestionRows, rubric: Rubric, answer: Answer, mark: Mark) -> float | None:

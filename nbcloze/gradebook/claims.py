@@ -1,5 +1,6 @@
-"""Which answer each browser at the desk has, so that no answer is handed to two."""
+"""Which answers each browser at the desk has, so that no answer is handed to two."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 import sqlalchemy as sql
@@ -14,13 +15,14 @@ def read_claims(session: Session, question: QuestionRows, but: str = "") -> dict
     """Who has each answer, by its id, in any browser `but` this one."""
     query = sql.select(CLAIM).filter_by(**question.scope)
     rows = session.execute(query.where(CLAIM.c.until > now(), CLAIM.c.browser != but))
-    return {row.answer: row.name for row in rows}
+    return {answer: row.name for row in rows for answer in row.answer.split()}
 
 
 def write_claim(
-    session: Session, question: QuestionRows, browser: str, name: str, answer: str | None
+    session: Session, question: QuestionRows, browser: str, name: str, answers: Sequence[str]
 ) -> None:
-    """It replaces the browser's earlier claim. With no answer, the browser has none."""
+    """It replaces the browser's earlier claim."""
     session.execute(sql.delete(CLAIM).where(CLAIM.c.until <= now()))
-    row = {"name": name, "answer": answer, "until": now() + timedelta(minutes=CLAIM_MINUTES)}
-    write_rows(session, CLAIM, {browser: row if answer else None}, **question.scope)
+    until = now() + timedelta(minutes=CLAIM_MINUTES)
+    row = {"name": name, "answer": " ".join(answers), "until": until}
+    write_rows(session, CLAIM, {browser: row if answers else None}, **question.scope)

@@ -1,6 +1,7 @@
 """Opening the database: nbgrader's tables and ours, in the present format."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -27,6 +28,7 @@ class Gradebook:
     def __init__(self, url: str, course_id: str, convert: ConvertResult) -> None:
         self.course_id = course_id
         self._engine = sql.create_engine(_parse_url(url))
+        self._writer = threading.Lock()  # SQLite itself makes those who wait sleep and try again
         with self.transaction() as session:
             is_whole = _read_format(session) == FORMAT and not _lacks_tables(session)
             is_ready = is_whole and not self._lacks_course(session)
@@ -47,7 +49,7 @@ class Gradebook:
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """A transaction that keeps others of its kind out, so that what it reads stays true."""
-        with self.transaction() as session:
+        with self._writer, self.transaction() as session:
             session.execute(sql.update(tables.FORMAT).values(number=tables.FORMAT.c.number))
             yield session
 

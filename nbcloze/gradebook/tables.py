@@ -137,7 +137,7 @@ CLAIM = _table(
     "claim",
     (*_QUESTION, "browser"),
     _required("name"),
-    _required("answer"),
+    _required("answer"),  # the id of the one on the desk, then that of the next
     _required("until", sql.DateTime),
 )
 MARK_HISTORY = _table(

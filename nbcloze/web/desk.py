@@ -9,13 +9,14 @@ import msgspec
 
 from nbcloze.commands.edit_rubric import add_item
 from nbcloze.commands.mark import give_mark, undo
-from nbcloze.commands.open_answer import Marker, Move, keep_claim, open_answer
+from nbcloze.commands.open_answer import Marker, Move, open_answer
 from nbcloze.course.desk import Question
 from nbcloze.course.questions import has_figure
 from nbcloze.errors import NbclozeError
 from nbcloze.files import digest
 from nbcloze.gradebook.answers import Answer, Mark
 from nbcloze.gradebook.mark_history import read_history
+from nbcloze.web.cells import markdown_among
 from nbcloze.web.desk_base import QUESTION, DeskHandler, typed_number
 from nbcloze.web.handlers import in_thread
 
@@ -32,7 +33,8 @@ class DeskPage(DeskHandler):
         first = self.get_query_argument("answer", "")
         if student := self.get_query_argument("student", ""):
             first = await in_thread(question.answer_of, student)
-        self.show("desk", question=question, first=first)
+        markdown = markdown_among(question.cell.master.cells)
+        self.show("desk", question=question, first=first, markdown=markdown)
 
 
 class _Action(DeskHandler):
@@ -92,7 +94,8 @@ class _Open(_Action):
     def act(self, question: Question) -> _Reply:
         asked = self.read(_Position)
         handed = open_answer(question, self.marker, asked.answer, asked.move)
-        reply = self.shared(question) | {"total": handed.total, "unmarked": handed.unmarked}
+        reply = {} if asked.move is Move.AHEAD else self.shared(question)
+        reply |= {"total": handed.total, "unmarked": handed.unmarked}
         if not handed.opened:
             questions = self.questions(question.assignment.name).values()
             others = (q for q in questions if q.cell.slot.is_manual and q.cell != question.cell)
@@ -100,7 +103,9 @@ class _Open(_Action):
             html = self.fill("desk_done", question=question, handed=handed, waiting=waiting)
             return reply | {"answer": None, "work": html, "context": ""}
         opened = handed.opened
-        context = {"question": question, "handed": handed, "opened": opened}
+        written = opened.graded.work.answer if opened.graded.work else ()
+        markdown = markdown_among([*question.cell.master.cells, *written])
+        context = {"question": question, "handed": handed, "opened": opened, "markdown": markdown}
         reply |= self.marked(question, [opened.answer, *opened.equal])
         return reply | {
             "answer": opened.answer.id,
@@ -108,13 +113,6 @@ class _Open(_Action):
             "work": self.fill("desk_answer", **context),
             "context": self.fill("desk_context", has_figure=has_figure, **context),
         }
-
-
-class _Claim(_Action):
-    def act(self, question: Question) -> _Reply:
-        asked = self.read(_Position)
-        keep_claim(question, self.marker, asked.answer)
-        return {"answer": asked.answer}
 
 
 @dataclass(frozen=True)
@@ -166,7 +164,6 @@ class _AddItem(_Action):
 ROUTES = [
     (QUESTION, DeskPage),
     (QUESTION + "/open", _Open),
-    (QUESTION + "/claim", _Claim),
     (QUESTION + "/save", _Save),
     (QUESTION + "/undo", _Undo),
     (QUESTION + "/item", _AddItem),

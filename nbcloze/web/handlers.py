@@ -185,7 +185,7 @@ class Handler(PublicHandler):
         return person
 
     def _read_person(self) -> Person | None:
-        with self.course.gradebook.transaction() as session:
+        with self.site.gradebook.transaction() as session:
             return read_person(session, self.cookie("sign-in"))
 
     @property

@@ -22,7 +22,7 @@ class SignIn(PublicHandler):
         self.redirect(self.url())
 
     def _sign_in(self, link: str) -> str | None:
-        with self.course.gradebook.transaction() as session:
+        with self.site.gradebook.transaction() as session:
             return sign_in(session, link)
 
 
@@ -55,7 +55,7 @@ class SignOut(Handler):
         self.show("error", person=None, status=HTTPStatus.OK, message=message)
 
     def _sign_out(self) -> None:
-        with self.course.gradebook.transaction() as session:
+        with self.site.gradebook.transaction() as session:
             sign_out(session, self.cookie("sign-in"))
 
 

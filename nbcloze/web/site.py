@@ -1,6 +1,7 @@
 """What all requests share: the course, and the address at which people reach it."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
@@ -10,6 +11,7 @@ from nbcloze.course.desk import Desk
 from nbcloze.course.folder import Course
 from nbcloze.course.settings import CONFIG_FILE
 from nbcloze.errors import NbclozeError
+from nbcloze.gradebook.database import Gradebook
 from nbcloze.gradebook.sign_ins import STAFF, Role
 from nbcloze.web.hub import Hub
 
@@ -70,3 +72,11 @@ class Site:
             if not self._opened or self._opened[0] != edited:
                 self._opened = edited, Course.open(self.folder)
             return self._opened[1]
+
+    @property
+    def gradebook(self) -> Gradebook:
+        """For signing in. What is wrong with edited settings is no business of a stranger's."""
+        with suppress(NbclozeError):
+            return self.course.gradebook
+        assert self._opened
+        return self._opened[1].gradebook

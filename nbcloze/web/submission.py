@@ -8,7 +8,7 @@ from nbcloze.course.status import StudentStatus, statuses
 from nbcloze.errors import UnreadableError
 from nbcloze.limits import MEGABYTE
 from nbcloze.results import Transcript
-from nbcloze.web.cells import RENDERERS
+from nbcloze.web.cells import RENDERERS, markdown_among
 from nbcloze.web.handlers import Handler, Refusal, in_thread
 
 
@@ -38,7 +38,11 @@ class GradedRun(_SubmissionHandler):
         self.finish(await in_thread(self._page, status))
 
     def _page(self, status: StudentStatus) -> str:
-        return self.fill("submission_graded", status=status, transcripts=_transcripts(status))
+        transcripts = _transcripts(status)
+        markdown = markdown_among(cell for each in transcripts.values() for cell in each.cells)
+        return self.fill(
+            "submission_graded", status=status, transcripts=transcripts, markdown=markdown
+        )
 
 
 class Saved(_SubmissionHandler):
@@ -58,7 +62,9 @@ class Saved(_SubmissionHandler):
             except UnreadableError as error:
                 problem = str(error)
         context = {"names": names, "shown": shown, "cells": cells, "problem": problem}
-        return self.fill("submission_saved", status=status, **context)
+        return self.fill(
+            "submission_saved", status=status, markdown=markdown_among(cells), **context
+        )
 
 
 class File(_SubmissionHandler):

@@ -27,6 +27,7 @@ let contested = null; // an entry that met someone else's change, until its auth
 let rubricHtml = "";
 let despiteOutputs = true; // whether equal answers with other figures get the mark too
 let isMoving = false;
+let ahead = null; // a promise of the next unmarked answer, and when it was asked for
 const trail = []; // the answers that Next has left behind
 
 // Showing
@@ -69,6 +70,10 @@ function showProgress() {
   $("count").textContent = `${marked.toLocaleString()} of ${shown.total.toLocaleString()} marked`;
 }
 
+function focusAnswer() {
+  if (document.activeElement !== $("work")) $("work").focus({ preventScroll: true });
+}
+
 function complain(message) {
   $("problem").textContent = message;
   $("problem").hidden = !message;
@@ -104,7 +109,8 @@ const give = (items, by_hand, delay) => change({ items, by_hand, in_doubt: false
 function saved(reply) {
   const count = Object.keys(reply.seen).length;
   const unmarked = shown.unmarked + count * (reply.undecided - shown.undecided);
-  shown = { ...shown, ...reply, seen: { ...shown.seen, ...reply.seen }, unmarked };
+  const isSplit = count < Object.keys(shown.seen).length; // some equal answers were left out
+  shown = { ...shown, ...reply, seen: { ...shown.seen, ...reply.seen }, unmarked, isSplit };
   if (!saver.isDirty) mark = reply.mark;
   givenHere = reply.is_automatic ? null : reply.mark;
   $("history").innerHTML = reply.history;
@@ -141,10 +147,12 @@ function decide(useMine) {
   if (useMine && answer === shown.answer) {
     chooseAs({ seen });
     const known = [...$("rubric").querySelectorAll("input")].map((box) => box.value);
-    change({ items: items.filter((id) => known.includes(id)), by_hand, remark, in_doubt: false });
+    const score = { items: items.filter((id) => known.includes(id)), by_hand, in_doubt: false };
+    const isCommentAlone = remark && !items.length && !by_hand;
+    change({ ...(isCommentAlone ? {} : score), remark: remark || mark.remark });
   }
   showMark();
-  $("work").focus({ preventScroll: true });
+  focusAnswer();
 }
 
 // Moving
@@ -162,6 +170,8 @@ function present(reply) {
   [lastGiven, givenHere] = [givenHere ?? lastGiven, null];
   shown = reply;
   mark = reply.mark;
+  ahead = null;
+  if (reply.undecided) lookAhead();
   $("work").innerHTML = reply.work;
   if ($("despite-outputs")) $("despite-outputs").checked = despiteOutputs;
   $("context").innerHTML = reply.context;
@@ -170,13 +180,14 @@ function present(reply) {
   $("said").textContent = "";
   $("desk").dataset.answer = reply.answer ?? "";
   history.replaceState(null, "", reply.answer ? `?answer=${reply.answer}` : url);
-  ($("onwards") ?? $("work")).focus({ preventScroll: true });
-  if (ONE_COLUMN.matches && trail.length) $("work").scrollIntoView();
-  else scrollTo(0, 0);
+  focusAnswer(); // first, since a field is not filled while someone may be typing in it
+  $("onwards")?.focus();
   complain("");
   showRubric(reply.rubric);
   showProgress();
   showMark();
+  if (ONE_COLUMN.matches && trail.length) $("work").scrollIntoView();
+  else scrollTo(0, 0);
 }
 
 /** One at a time. A key that is pressed meanwhile must not mark an answer that nobody has seen. */
@@ -185,7 +196,7 @@ async function moving(steps) {
   if (contested) return $("conflict").focus();
   isMoving = true;
   $("desk").ariaBusy = "true";
-  $("work").focus({ preventScroll: true });
+  focusAnswer();
   try {
     await steps();
   } finally {
@@ -194,7 +205,22 @@ async function moving(steps) {
   }
 }
 
+/** It also renews the claim on the answer that is shown. */
+function lookAhead() {
+  if (!shown.answer) return;
+  const reply = send(`${url}/open`, { answer: shown.answer, move: "ahead" }).catch(() => null);
+  ahead = { reply, at: Date.now() };
+}
+
+/** The answer that was fetched ahead, if nothing is left to do here and its claim still holds. */
+async function takeAhead() {
+  const isUsable = ahead && !shown.undecided && !shown.isSplit;
+  const reply = isUsable && Date.now() - ahead.at < 2 * RENEW_CLAIM && (await ahead.reply);
+  return reply?.answer ? { ...reply, rubric: rubricHtml } : null;
+}
+
 async function open(answer, move = "stay") {
+  await ahead?.reply; // or its claim could replace this one
   const reply = await ask("open", { answer: answer ?? "", move });
   if (reply) present(reply);
   return reply;
@@ -206,6 +232,8 @@ function go(move) {
     const from = shown.answer;
     if (move === "back" && trail.length) return open(trail.pop());
     if (from && move !== "back" && trail.at(-1) !== from) trail.push(from);
+    const fetched = move === "unmarked" && (await takeAhead());
+    if (fetched) return present(fetched);
     const reply = await open(from, move);
     if (from && reply?.answer === from && move === "unmarked") {
       $("said").textContent = "This is the only answer left for you.";
@@ -232,11 +260,6 @@ function undo() {
   });
 }
 
-function renewClaim() {
-  if (!shown.answer || document.hidden) return;
-  send(`${url}/claim`, { answer: shown.answer }).catch(() => {}); // the next one may get through
-}
-
 const actions = {
   full: () => give([], points),
   zero: () => give([], "0"),
@@ -255,7 +278,7 @@ document.addEventListener("click", (event) => {
   if (action) actions[action]();
   // After the mouse, Enter must mean Next and not the same button again.
   const isControl = event.target.closest("#entry :is([data-do], .desk-item), .desk-equal");
-  if (isControl && event.detail) setTimeout(() => $("work").focus({ preventScroll: true }));
+  if (isControl && event.detail) setTimeout(focusAnswer);
 });
 $("rubric").addEventListener("change", () => {
   give([...$("rubric").querySelectorAll(":checked")].map((box) => box.value), "");
@@ -268,7 +291,9 @@ $("work").addEventListener("change", (event) => {
 $("points").addEventListener("input", () => give(mark.items, $("points").value, TYPING_PAUSE));
 $("points").addEventListener("focus", () => $("points").select());
 $("remark").addEventListener("input", () => change({ remark: $("remark").value }, TYPING_PAUSE));
-for (const field of [$("points"), $("remark")]) field.addEventListener("blur", () => saver.flush());
+for (const field of [$("points"), $("remark")]) {
+  field.addEventListener("blur", () => saver.flush().then(showMark));
+}
 $("keep-stored").addEventListener("click", () => decide(false));
 $("use-mine").addEventListener("click", () => decide(true));
 
@@ -280,7 +305,7 @@ $("new-item").addEventListener("submit", async (event) => {
   form.reset();
   forgetDrafts(form);
   showRubric(reply.rubric);
-  $("work").focus({ preventScroll: true });
+  focusAnswer();
   if (answer === shown.answer) give([...new Set([...mark.items, reply.item])], "");
   showMark();
 });
@@ -298,7 +323,7 @@ listenForKeys({
   isPaused: () => isMoving,
 });
 
-setInterval(renewClaim, RENEW_CLAIM);
+setInterval(() => document.hidden || isMoving || lookAhead(), RENEW_CLAIM);
 addEventListener("beforeunload", (event) => {
   if (contested || $("saved").className === "failed") event.preventDefault();
 });

@@ -3,10 +3,11 @@
 import { post, Refusal } from "./site.js";
 
 const RETRY = 2000; // milliseconds
+const KEEPALIVE_LIMIT = 20_000; // characters; a browser refuses more than 64 KB
 const CONFLICT = 409;
 const INVALID = 422;
 
-export const send = (url, data) => post(url, JSON.stringify(data));
+export const send = (url, data, options) => post(url, JSON.stringify(data), options);
 
 export function explain(error) {
   return error instanceof Refusal ? error.message : "The server cannot be reached.";
@@ -60,7 +61,9 @@ export class Saver {
       const entry = this.#entry;
       let reply;
       try {
-        reply = await send(`${this.url}/save`, entry);
+        // A comment is often sent by the click that leaves the page.
+        const keepalive = Boolean(entry.remark) && JSON.stringify(entry).length < KEEPALIVE_LIMIT;
+        reply = await send(`${this.url}/save`, entry, { keepalive });
       } catch (error) {
         if (error.status === INVALID && this.#entry !== entry) continue;
         await this.#refused(error);

@@ -9,11 +9,10 @@ export class Refusal extends Error {
 }
 
 /** POST text, a File, FormData or URLSearchParams, and give the JSON that comes back. */
-export async function post(url, body) {
+export async function post(url, body, options = {}) {
   const token = document.querySelector('meta[name="form-token"]').content;
   const headers = { Accept: "application/json", "X-Form-Token": token };
-  const keepalive = body?.length < 10_000; // short text gets through even if the page is left
-  const response = await fetch(url, { method: "POST", headers, body, keepalive });
+  const response = await fetch(url, { method: "POST", headers, body, ...options });
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
   throw new Refusal(answer?.error ?? `The server answered ${response.status}.`, response.status);
