@@ -24,6 +24,7 @@ demo: $(READY) ## Take a made-up class from an LMS download to the report, in de
 	@echo
 	@echo "Open a student's page:  demo/feedback/demo-003-wrong/penguins/penguins.html"
 	@echo "Open the class report:  demo/report.html"
+	@echo "Mark written answers:   cd demo && ../.venv/bin/nbcloze serve"
 
 test: lint browser ## Run lint, types and all but the slow tests
 	$(PYTEST) $(addprefix --ignore=,$(SLOW_TESTS))
