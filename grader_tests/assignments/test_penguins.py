@@ -3,6 +3,8 @@
 import pytest
 
 from grader_tests.assignments.grading import filled, losses, slot_of
+from nbcloze.grading.shown_outputs import outputs_of
+from nbcloze.submission.rebuilding import solved
 
 ANSWERS = {
     "meet_head": ["head"],
@@ -49,6 +51,19 @@ def lost_by(marker_of):
     return lost_by
 
 
+@pytest.fixture
+def said_by_check(marker_of):
+    grader = marker_of("penguins")
+
+    def said_by_check(cell, answers):
+        slot = slot_of(grader, cell)
+        run = grader.grade(solved(grader.master, {slot: filled(slot.released, *answers)}))
+        outputs = outputs_of(run.runs[slot_of(grader, f"{cell}_test").index])
+        return "".join(output["text"] for output in outputs)
+
+    return said_by_check
+
+
 def named(value):
     return value if isinstance(value, str) else ",".join(value)
 
@@ -68,3 +83,16 @@ def test_a_wrong_answer_costs_points_in_its_own_part_only(lost_by, cell, answers
     lost = lost_by(**{cell: answers})
     assert f"{cell}_test" in lost
     assert {test.partition("_")[0] for test in lost} == {cell.partition("_")[0]}
+
+
+@pytest.mark.parametrize(("cell", "answers"), RIGHT, ids=named)
+def test_a_check_finds_no_fault_with_a_right_answer(said_by_check, cell, answers):
+    assert "OK" in said_by_check(cell, answers)
+    assert "Not yet" not in said_by_check(cell, answers)
+
+
+@pytest.mark.parametrize(("cell", "answers"), WRONG, ids=named)
+def test_a_check_never_gives_a_wrong_answer_the_words_for_a_right_one(said_by_check, cell, answers):
+    said = said_by_check(cell, answers)
+    assert "Not yet" in said or "Cannot tell" in said
+    assert said != said_by_check(cell, ANSWERS[cell])

@@ -75,6 +75,11 @@ SESSIONS = {
     "check outdated": ([*GOOD, GOOD[2], FINAL_CHECK_ID], "up” has not been run yet", "No blank"),
     "done": ([*GOOD, FINAL_CHECK_ID], "No blank is empty, no cell has failed", "Not ready"),
     "first cell again": ([*GOOD, GUARD_ID, FINAL_CHECK_ID], "No blank is empty", "Not ready"),
+    "own names": (
+        [*GOOD, (None, "sum = any = list = zip = re = str = 0"), "mean_test", FINAL_CHECK_ID],
+        "No blank is empty",
+        "Error",
+    ),
     "scratch": (
         [*GOOD, ("cell-10", "# Try things out here.\n" + CRASH[1]), FINAL_CHECK_ID],
         "No blank is empty",

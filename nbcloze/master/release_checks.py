@@ -3,6 +3,7 @@
 They are only in the file that students get. The grader takes them out again, and never runs them.
 """
 
+import builtins
 import copy
 import re
 from collections.abc import Iterator, Mapping
@@ -14,7 +15,7 @@ import nbformat
 from nbgrader.utils import compute_checksum
 
 from nbcloze.analysis.ipython import is_cell_magic
-from nbcloze.analysis.names import bound_names, needed_names
+from nbcloze.analysis.names import bound_names, needed_names, read_names
 from nbcloze.analysis.prose import text_key
 from nbcloze.analysis.tokens import STRING_OR_COMMENT, without_comments
 from nbcloze.master import watcher
@@ -36,6 +37,9 @@ if "_homework" not in globals():
 _GUARD = """\
 {title}
 def _watch_for_blanks():
+    # A student's own variable, such as `sum`, must not take the place of one of these.
+    from builtins import {builtins}
+
 {watcher}
     cells = [
 {cells}
@@ -120,9 +124,11 @@ def _begin_with(node: Any, lines: str) -> None:
 
 def _guard_source(master: Master) -> str:
     answers = [cell for cell in master.answers if cell.kind == "code"]
+    code = (files("nbcloze.master") / "watcher.py").read_text("utf-8")
     source = _GUARD.format(
         title=_GUARD_TITLE,
-        watcher=indent((files("nbcloze.master") / "watcher.py").read_text("utf-8"), " " * 4),
+        builtins=", ".join(sorted(read_names(code).intersection(vars(builtins)))),
+        watcher=indent(code, " " * 4),
         cells=indent("\n".join(f"{_spelt(cell)}," for cell in _watched(master)), " " * 8),
         quoted_blanks=sorted({b for c in answers for b in quoted_blanks(c.released, c.solved)}),
         string_or_comment=STRING_OR_COMMENT,

@@ -95,7 +95,7 @@ def _richest(bundle: Mapping[str, Any]) -> Output:
         return Output("prose", Markup(_latex(latex)))
     for mime in IMAGE_TYPES:
         if uri := data_uri(mime, bundle.get(mime)):
-            alt = text[:200] or "Figure"
+            alt = without_machine_paths(text)[:200] or "Figure"
             return Output("figure", Markup('<img src="{}" alt="{}">').format(Markup(uri), alt))
     if not _NO_TEXT.fullmatch(text):
         return _printed("text", text)

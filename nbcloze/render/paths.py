@@ -18,11 +18,12 @@ _REPLACEMENTS = [
     (rf"{_FOLDERS}/(?:site|dist)-packages\b/?", ""),
     (rf"{_FOLDERS}/lib/python3\.\d+/", ""),
 ]
+_INSTALLED = sys.prefix, sys.base_prefix, str(Path(__file__).parents[2])
 _OWN = {
     f"{sysconfig.get_path('purelib')}/": "",
     f"{sysconfig.get_path('stdlib')}/": "",
     f"{Path(__file__).parents[1]}/": "nbcloze/",
-    **{each: "[Python]" for each in (sys.prefix, sys.base_prefix) if each not in _SYSTEM},
+    **{each: "[Python]" for each in _INSTALLED if each not in _SYSTEM},
 }
 _PATTERNS = [(re.compile(pattern), text) for pattern, text in _REPLACEMENTS]
 _TELLTALE = re.compile(r"/nbcloze-|-packages|/lib/python3")
