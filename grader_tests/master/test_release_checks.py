@@ -11,8 +11,10 @@ from nbgrader.utils import compute_checksum
 from grader_tests.batches import unlabelled
 from grader_tests.courses import answer, block, check, code, given, hidden, text, written
 from grader_tests.master.samples import SHIPPED, indented, master_of, sample
+from nbcloze.analysis.tokens import STRING_OR_COMMENT
 from nbcloze.master.model import GUARD_ID
-from nbcloze.master.release_checks import FINAL_CHECK_ID, SKIPPED_GUARD
+from nbcloze.master.release_checks import FINAL_CHECK_ID, SKIPPED_GUARD, watched_cells
+from nbcloze.master.watcher import Watcher
 from nbcloze.submission.parsing import parse_notebook
 from nbcloze.submission.rebuilding import rebuild
 
@@ -133,6 +135,19 @@ def test_a_student_is_told_the_truth(said, name, ids):
     _, wanted, unwanted = SESSIONS[name]
     assert wanted in said[f"{name} {ids}"]
     assert unwanted not in said[f"{name} {ids}"]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_each_shipped_cell_is_recognised_by_its_text_however_it_is_answered(name):
+    master = sample(name)
+    watcher = Watcher(None, watched_cells(master), [], STRING_OR_COMMENT)
+    for slot in master.cells:
+        cell = watcher.cells.get(slot.id)
+        if cell and (cell.kind == "task" or cell.landmarks):
+            gaps = slot.cloze.gaps if slot.cloze else []
+            others = [slot.cloze.fill({gap: known.text}) for gap in gaps for known in gap.known]
+            for source in (slot.released, slot.solved, *others):
+                assert watcher.recognised(source) is cell, source
 
 
 def test_the_checks_hold_no_secret_and_keep_nbgraders_checksums_right(master):

@@ -129,7 +129,7 @@ def _guard_source(master: Master) -> str:
         title=_GUARD_TITLE,
         builtins=", ".join(sorted(read_names(code).intersection(vars(builtins)))),
         watcher=indent(code, " " * 4),
-        cells=indent("\n".join(f"{_spelt(cell)}," for cell in _watched(master)), " " * 8),
+        cells=indent("\n".join(f"{_spelt(cell)}," for cell in watched_cells(master)), " " * 8),
         quoted_blanks=sorted({b for c in answers for b in quoted_blanks(c.released, c.solved)}),
         string_or_comment=STRING_OR_COMMENT,
     )
@@ -142,7 +142,7 @@ def _spelt(cell: watcher.Cell) -> str:
     return f"Cell({', '.join(fields)})"
 
 
-def _watched(master: Master) -> Iterator[watcher.Cell]:
+def watched_cells(master: Master) -> Iterator[watcher.Cell]:
     """What the watcher knows of each cell. All of it can be read in the release."""
     titles = cell_titles(master)
     slots = [cell for cell in master.cells if cell.kind == "code" and cell.id != GUARD_ID]

@@ -140,10 +140,12 @@ class Watcher:
         digest = code_digest(self.string_or_comment.sub(r"\1", source))
         best, best_rank = None, (0.5, False, False)
         for place, cell in enumerate(self.cells.values()):
-            found = sum(any(line.startswith(each) for line in lines) for each in cell.landmarks)
-            share = found / len(cell.landmarks) if cell.landmarks else float(cell.stub == digest)
+            found = [each for each in cell.landmarks if any(s.startswith(each) for s in lines)]
+            evidence = len(found) / max(len(cell.landmarks), 1)
+            evidence += 0.5 * any(each.startswith("#") for each in found)  # a comment of its own
+            evidence += 0.5 * bool(cell.stub and cell.stub == digest)
             # A scratch cell may hold a whole task. Of bare stubs, which look alike, take the next.
-            rank = share, cell.kind == "scratch", place > self.latest
+            rank = evidence, cell.kind == "scratch", place > self.latest
             if rank > best_rank or (rank == best_rank and best is None):
                 best, best_rank = cell, rank
         return best
