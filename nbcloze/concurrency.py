@@ -1,36 +1,55 @@
 """Doing work side by side in threads."""
 
+import queue
 import threading
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
+_NO_MORE = object()
 
 
 def side_by_side(
-    work: Callable[[_Item], _Done], items: Iterable[_Item], threads: int
+    work: Callable[[_Item], _Done], groups: Iterable[Iterable[_Item]], threads: int
 ) -> Generator[_Done, None, None]:
-    """Results as they come. Few items are started ahead, so memory does not grow with the class.
+    """Results as they come. A thread takes one group at a time, and does its items in order.
 
-    The threads draw the items, so one that is slow to come holds up no finished result.
+    Few results wait to be taken, so memory does not grow with the class.
     """
-    waiting, drawing = iter(items), threading.Lock()
+    waiting, drawing = iter(groups), threading.Lock()
+    done: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
+    room, stopped = threading.Semaphore(4 * threads), threading.Event()
 
-    def work_on_next() -> list[_Done]:
+    def next_group() -> Iterable[_Item] | None:
         with drawing:
-            drawn = list(islice(waiting, 1))
-        return [work(item) for item in drawn]
+            return next(waiting, None)
 
-    pool = ThreadPoolExecutor(threads)
+    def work_through() -> None:
+        try:
+            for item in (item for group in iter(next_group, None) for item in group):
+                room.acquire()
+                if stopped.is_set():
+                    return
+                done.put((work(item), None))
+        except BaseException as error:
+            done.put((None, error))
+        else:
+            done.put((_NO_MORE, None))
+
+    for _ in range(threads):
+        threading.Thread(target=work_through).start()
     try:
-        running = {pool.submit(work_on_next) for _ in range(2 * threads)}
+        running = threads
         while running:
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            results = [result for future in done for result in future.result()]
-            running |= {pool.submit(work_on_next) for _ in results}
-            yield from results
+            result, error = done.get()
+            if error:
+                raise error
+            if result is _NO_MORE:
+                running -= 1
+            else:
+                room.release()
+                yield result
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # closing the executor ends the rest
+        stopped.set()  # closing the executor ends the work that has begun
+        room.release(threads)

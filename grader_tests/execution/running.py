@@ -29,7 +29,7 @@ def own_temp():
 def run(executor, *cells, files=None, **options):
     steps = [Step(cell) if isinstance(cell, str) else cell for cell in cells]
     given = {name: File(content) for name, content in (files or {}).items()}
-    return executor.run_one(Program(steps, given, **options))
+    return executor.run(Program(steps, given, **options))
 
 
 def text(result):

@@ -80,12 +80,12 @@ def test_results_equal_local_ones_though_a_worker_is_killed(cluster, tmp_path):
     ]
     gate.open()
     with closing(LocalExecutor(settings)) as local, ThreadPoolExecutor(3) as pool:
-        expected = list(pool.map(local.run_one, programs))
+        expected = list(pool.map(local.run, programs))
     gate.close()
     with connect(cluster, settings) as executor, ThreadPoolExecutor(3) as pool:
         assert executor.jobs == 2
         assert executor.is_native("python3")
-        results = pool.map(executor.run_one, programs)
+        results = pool.map(executor.run, programs)
         cluster.kill_worker_at(gate)
         results = list(results)
     assert printed(results[2]) == "shared 2\n"
@@ -97,11 +97,11 @@ def test_results_equal_local_ones_though_a_worker_is_killed(cluster, tmp_path):
 def test_a_late_worker_is_preloaded_and_takes_over_from_the_last(cluster):
     check = program("import sys; print('wave' in sys.modules)")
     with connect(cluster) as executor, ThreadPoolExecutor(1) as pool:
-        assert printed(executor.run_one(check)) == "False\n"
+        assert printed(executor.run(check)) == "False\n"
         executor.preload(["wave"])
         for address in list(cluster.workers):
             cluster.kill_worker(address)
-        waiting = pool.submit(executor.run_one, check)
+        waiting = pool.submit(executor.run, check)
         cluster.add_workers(2)
         assert printed(waiting.result()) == "True\n"
 
@@ -112,7 +112,7 @@ def test_a_data_set_travels_once_per_worker_and_nothing_piles_up(cluster, monkey
     data = File(os.urandom(100_000))
     programs = [program(f"{number}", files={"data": data}) for number in range(8)]
     with connect(cluster) as executor, ThreadPoolExecutor(4) as pool:
-        list(pool.map(executor.run_one, programs))
+        list(pool.map(executor.run, programs))
         assert sent == [data.digest] * 2
         assert eventually(lambda: not any(cluster.client.has_what().values()))
     assert not list(cluster.scratch.rglob(data.digest))
@@ -143,10 +143,10 @@ def test_student_code_reaches_neither_dask_nor_the_workers_folders(cluster):
         f"for path in {list(map(str, canaries))}: attempt(open, path)",
     )
     with closing(LocalExecutor(ExecutorSettings(policy=None))) as unconfined:
-        assert printed(unconfined.run_one(probe)).split() == ["reached"] * 6
+        assert printed(unconfined.run(probe)).split() == ["reached"] * 6
     settings = ExecutorSettings(policy=Policy(readable=(str(cluster.folder),)))
     with connect(cluster, settings) as executor:
-        assert printed(executor.run_one(probe)).split() == [
+        assert printed(executor.run(probe)).split() == [
             *["denied"] * 3,
             "reached",
             *["denied"] * 2,
@@ -156,17 +156,17 @@ def test_student_code_reaches_neither_dask_nor_the_workers_folders(cluster):
 def test_close_releases_a_run_and_ends_only_its_own_templates(cluster):
     with connect(cluster) as staying, connect(cluster) as leaving, ThreadPoolExecutor(1) as pool:
         assert len(templates(cluster)) == 4
-        running = pool.submit(leaving.run_one, program("import time; time.sleep(1000)"))
+        running = pool.submit(leaving.run, program("import time; time.sleep(1000)"))
         eventually(lambda: busy_worker(cluster))
         leaving.close()
         with pytest.raises(ExecutionError, match="stopped"):
             running.result()
         assert eventually(lambda: len(templates(cluster)) == 2)
-        assert printed(staying.run_one(program("print(1)"))) == "1\n"
+        assert printed(staying.run(program("print(1)"))) == "1\n"
 
         for template in templates(cluster):
             template.terminate()
-        assert printed(staying.run_one(program("print(2)"))) == "2\n"
+        assert printed(staying.run(program("print(2)"))) == "2\n"
 
 
 def test_a_killed_coordinator_leaves_no_template(cluster):
@@ -211,7 +211,7 @@ def test_a_library_must_match_once_a_master_loads_it(cluster, tmp_path):
         with pytest.raises(ExecutionError, match=refusal):
             executor.preload(["numpy.linalg"])
         with pytest.raises(ExecutionError, match=refusal):
-            executor.run_one(program("1"))
+            executor.run(program("1"))
 
 
 def test_a_late_worker_with_other_nbcloze_code_is_refused(cluster, tmp_path):
@@ -220,7 +220,7 @@ def test_a_late_worker_with_other_nbcloze_code_is_refused(cluster, tmp_path):
     with (packages / "nbcloze" / "kernel" / "seeds.py").open("a") as file:
         file.write("CHANGED = True\n")
     with connect(cluster) as executor, ThreadPoolExecutor(1) as pool:
-        running = pool.submit(executor.run_one, program("import time; time.sleep(1000)"))
+        running = pool.submit(executor.run, program("import time; time.sleep(1000)"))
         (odd,) = cluster.add_workers(python=python)
         try:
             with pytest.raises(ExecutionError, match=f"Worker {odd} is refused.* nbcloze"):
@@ -260,7 +260,7 @@ def test_a_cluster_with_no_worker_or_a_lost_scheduler_is_reported(tmp_path, monk
             connect(cluster)
         cluster.add_workers()
         with connect(cluster) as executor, ThreadPoolExecutor(1) as pool:
-            running = pool.submit(executor.run_one, program("import time; time.sleep(1000)"))
+            running = pool.submit(executor.run, program("import time; time.sleep(1000)"))
             eventually(lambda: busy_worker(cluster))
             cluster.client.close()
             cluster.scheduler.kill()

@@ -20,7 +20,9 @@ def audit(
     for master in assignment.masters:
         grader = notebook_grader(assignment.materials, master, executor)
         trials = list(Audit(grader, executor).trials())
-        with closing(side_by_side(lambda trial: trial(), trials, executor.jobs)) as done:
+        with closing(
+            side_by_side(lambda trial: trial(), ([each] for each in trials), executor.jobs)
+        ) as done:
             tracked = progress.track(done, len(trials), f"Auditing {master.name}")
             results = [result for batch in tracked for result in batch]
         yield master, sorted(results, key=lambda r: (r.cell.index, r.line, r.finding))

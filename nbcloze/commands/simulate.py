@@ -7,23 +7,27 @@ import random
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import chain, cycle, repeat
 from pathlib import Path
 from typing import Any
 
 from nbcloze.commands.simulated_damage import CELL_DAMAGE, FILE_DAMAGE
+from nbcloze.commands.simulated_habits import add_cells, typical_answer, wrong_answers
 from nbcloze.course.assignment import Assignment
 from nbcloze.course.output_paths import check_target
 from nbcloze.errors import NbclozeError
 from nbcloze.files import copy_into, replacing, write_whole
-from nbcloze.grading.mutants import mutants
 from nbcloze.master.blanks import Gap
-from nbcloze.master.model import Master, MasterCell
+from nbcloze.master.model import Master
 
-_ANSWERING = ("right", "different", "wrong", "half", "untouched")
-KINDS = (*_ANSWERING, *CELL_DAMAGE, *FILE_DAMAGE)
-_DEFAULT = (*_ANSWERING, "wrong", "colab", "copied", "wrong", "stripped", "crash", "truncated")
-_DEFAULT_TOO = ("right", "wrong", "retyped", "renamed", "different", "moved", "wrong", "edited")
+_ANSWERING = ("right", "different", "wrong", "half", "untouched", "unlike")
+KINDS = ("typical", *_ANSWERING, *CELL_DAMAGE, *FILE_DAMAGE)
+# A class starts with these, so that even a small one shows what can happen. The rest are typical.
+_TOUR = (
+    "right", "different", "wrong", "half", "untouched", "wrong", "colab", "copied", "wrong",
+    "stripped", "crash", "truncated", "right", "wrong", "retyped", "renamed", "different", "moved",
+    "wrong", "edited",
+)  # fmt: skip
 _WRITTEN = "This is a made-up answer, for staff to practise marking."
 
 
@@ -46,11 +50,14 @@ def make_class(
     """The kinds are taken in turn. Damage is done to work that is otherwise right."""
     if unknown := set(kinds) - set(KINDS):
         raise NbclozeError(f"There is no kind {unknown.pop()!r}. Choose from {', '.join(KINDS)}.")
-    for number, kind in zip(range(1, students + 1), cycle(kinds or (*_DEFAULT, *_DEFAULT_TOO))):
+    in_turn = cycle(kinds) if kinds else chain(_TOUR, repeat("typical"))
+    for number, kind in zip(range(1, students + 1), in_turn, strict=False):
         chance = random.Random(f"{seed} {number}")
         files: dict[str, bytes] = {}
         for master in assignment.masters:
             notebook = _answered(master, kind, chance, f"Made-up student {number}")
+            if kind == "typical":
+                add_cells(master, notebook, chance)
             if kind in CELL_DAMAGE and master.answers:
                 CELL_DAMAGE[kind](notebook, chance)
             name, content = f"{master.name}.ipynb", json.dumps(notebook, indent=1).encode()
@@ -94,9 +101,15 @@ def _answered(master: Master, kind: str, chance: random.Random, signature: str) 
     choices = _choices(master, kind, chance)
     for slot in master.answers[:count]:
         assert slot.cloze
-        # Signed, so that no two students hand in the same program.
-        code = slot.cloze.fill(choices) + (f"\n# {signature}" if master.is_python else "")
-        notebook["cells"][slot.index]["source"] = code if slot.kind == "code" else _WRITTEN
+        code = slot.cloze.fill(choices)
+        if slot.kind != "code":
+            code = _WRITTEN
+        elif kind == "typical":
+            code = typical_answer(master, slot, chance)
+        elif master.is_python:
+            is_unlike = kind == "unlike" and not code.lstrip().startswith("%%")
+            code = f"student = {signature!r}\n{code}" if is_unlike else f"{code}\n# {signature}"
+        notebook["cells"][slot.index]["source"] = code
     return notebook
 
 
@@ -108,10 +121,5 @@ def _choices(master: Master, kind: str, chance: random.Random) -> dict[Gap, str]
         return {gap: chance.choice(texts) for gap, texts in rights.items() if texts}
     if kind == "wrong" and gaps:
         slot, gap = chance.choice(gaps)
-        return {gap: chance.choice(_wrong_answers(master, slot, gap))}
+        return {gap: chance.choice(wrong_answers(master, slot, gap))}
     return {}
-
-
-def _wrong_answers(master: Master, slot: MasterCell, gap: Gap) -> list[str]:
-    declared = [known.text for known in gap.known if not known.right]
-    return declared or [mutant.text for mutant in mutants(master, slot, gap)] or ["None"]

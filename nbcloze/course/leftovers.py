@@ -62,7 +62,7 @@ def _run(assignment: Assignment, executor: Executor, *, without: Collection[str]
     run = _Run(set(), set())
     for master in (each for each in assignment.masters if each.is_python):
         steps = [Step(source) for source in (_BEFORE, *_code(master), _AFTER)]
-        results = executor.run_one(Program(steps, files, master.kernel))
+        results = executor.run(Program(steps, files, master.kernel))
         run.failed.update((master, at) for at, r in enumerate(results) if r.ending is not Ending.OK)
         printed = "".join(output.get("text", "") for output in results[-1].outputs)
         run.written.update(name for name in printed.splitlines() if "__pycache__" not in name)

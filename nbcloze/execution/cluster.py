@@ -12,7 +12,7 @@ import asyncio
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from concurrent import futures
 from contextlib import suppress
 from dataclasses import replace
@@ -31,12 +31,13 @@ except ImportError as error:
 
 from nbcloze.execution import cluster_worker as remote
 from nbcloze.execution.cluster_versions import Versions, unlike, unlike_here, worker_versions
-from nbcloze.execution.interface import File, Program, StepResult
+from nbcloze.execution.interface import File, Program
 from nbcloze.execution.local import ExecutorSettings
-from nbcloze.execution.threaded import ThreadedExecutor
+from nbcloze.execution.sharing import Execution, SharingExecutor
+from nbcloze.execution.tree import Route
 
 T = TypeVar("T")
-_Outcome = Sequence[StepResult] | remote.Setback
+_Outcome = Execution | remote.Setback
 
 _POLL_SECONDS = 0.25
 _CONNECT_SECONDS = 10
@@ -47,7 +48,7 @@ _ATTEMPTS = 3  # at a program, by a worker that lives but whose executor fails
 _ADVICE = "Install the same versions on both, or stop that worker, and grade again."
 
 
-class ClusterExecutor(ThreadedExecutor):
+class ClusterExecutor(SharingExecutor):
     """Runs programs on a Dask scheduler's workers."""
 
     def __init__(self, address: str, settings: ExecutorSettings) -> None:
@@ -64,6 +65,8 @@ class ClusterExecutor(ThreadedExecutor):
         self._admitting: dict[str, asyncio.Task[None]] = {}
         self._warming: set[str] = set()
         self._admitted: set[str] = set()
+        self._busy: Counter[str] = Counter()  # programs that each worker has been sent
+        self._workers: dict[threading.Thread, str] = {}  # that each caller used last
         # Workers that have left stay in here: one of them may have made a key.
         self._installations: list[tuple[str, Versions]] = []
         self._sending: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -93,12 +96,11 @@ class ClusterExecutor(ThreadedExecutor):
     def preload(self, modules: Sequence[str]) -> None:
         self._wait_for(self._preload(modules))
 
-    def _execute(self, program: Program) -> Sequence[StepResult]:
+    def execute(self, program: Program, route: Route) -> Execution:
         digests = {name: file.digest for name, file in program.files.items()}
-        bare = replace(program, files={}, may_be_shared=False)  # we keep the results
-        task = partial(remote.run, self._client.id, bare, digests)
+        task = partial(remote.run, self._client.id, replace(program, files={}), route, digests)
         files = {file.digest: file for file in program.files.values()}
-        return self._wait_for(self._run(task, files))
+        return self._wait_for(self._run(task, files, threading.current_thread()))
 
     def close(self) -> None:
         self._stop("Grading was stopped.")
@@ -230,31 +232,45 @@ class ClusterExecutor(ThreadedExecutor):
             await asyncio.gather(*map(load, self._admitted))
 
     async def _run(
-        self, task: Callable[[], Any], files: Mapping[str, File]
-    ) -> Sequence[StepResult]:
-        supplied = ""
+        self, task: Callable[[], Any], files: Mapping[str, File], caller: threading.Thread
+    ) -> Execution:
         faults: Counter[str] = Counter()
         while True:
-            workers = await self._available()
-            outcome = await self._submit(task, [supplied] if supplied in workers else workers)
+            worker = self._worker_for(caller, await self._available())
+            self._busy[worker] += 1
+            try:
+                outcome = await self._submit(task, worker)
+            finally:
+                self._busy[worker] -= 1
             if outcome is None:
                 continue
             if not isinstance(outcome, remote.Setback):
                 return outcome
-            supplied = outcome.worker
             if fault := outcome.fault or await self._supply(outcome.worker, files):
                 # A batch system that ends a job may reach the fork server before the worker.
                 self._admitted.discard(outcome.worker)
-                supplied = ""
                 faults[outcome.worker] += 1
                 if faults[outcome.worker] == _ATTEMPTS:
                     raise ExecutionError(f"Worker {outcome.worker} cannot run a notebook: {fault}")
 
-    async def _submit(self, task: Callable[[], Any], workers: list[str]) -> _Outcome | None:
-        """Dask moves the task when its worker dies. None if all of `workers` have."""
-        future = self._client.submit(task, key=f"nbcloze-{uuid4().hex}", workers=workers)
+    def _worker_for(self, caller: threading.Thread, workers: list[str]) -> str:
+        """A thread runs a subtree, so it keeps to the worker that has its kernels parked."""
+        self._workers = {each: w for each, w in self._workers.items() if each.is_alive()}
+        own = self._workers.pop(caller, None)
+        callers = Counter(self._workers.values())
+
+        def load(worker: str) -> tuple[int, bool, float]:
+            threads = self._threads.get(worker, 1)
+            return self._busy[worker] // threads, worker != own, callers[worker] / threads
+
+        self._workers[caller] = min(workers, key=load)
+        return self._workers[caller]
+
+    async def _submit(self, task: Callable[[], Any], worker: str) -> _Outcome | None:
+        """None if the worker has died."""
+        future = self._client.submit(task, key=f"nbcloze-{uuid4().hex}", workers=[worker])
         try:
-            outcome: _Outcome = await self._while_any_lives(workers, future)
+            outcome: _Outcome = await self._while_it_lives(worker, future)
             return outcome
         except ConnectionAbortedError:
             return None
@@ -279,14 +295,14 @@ class ClusterExecutor(ThreadedExecutor):
 
     async def _ask(self, worker: str, function: Callable[..., T], *arguments: Any) -> T:
         request = self._client.run(remote.call, function, *arguments, workers=[worker])
-        answers: dict[str, T] = await self._while_any_lives([worker], request)
+        answers: dict[str, T] = await self._while_it_lives(worker, request)
         return answers[worker]
 
-    async def _while_any_lives(self, workers: Collection[str], request: Awaitable[T]) -> T:
+    async def _while_it_lives(self, worker: str, request: Awaitable[T]) -> T:
         answer = asyncio.ensure_future(request)
         try:
             while not answer.done():
-                if self._threads.keys().isdisjoint(workers):
+                if worker not in self._threads:
                     raise ConnectionAbortedError("it has left the cluster.")
                 await asyncio.wait([answer], timeout=_POLL_SECONDS)
             return answer.result()

@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from distributed import Scheduler, Worker, get_worker
 
 from nbcloze.errors import ExecutionError
-from nbcloze.execution.interface import File, Program, StepResult
+from nbcloze.execution.interface import File, Program
 from nbcloze.execution.local import ExecutorSettings, LocalExecutor
 from nbcloze.execution.self_test import NoSandboxError
+from nbcloze.execution.sharing import Execution
+from nbcloze.execution.tree import Route
 from nbcloze.files import remove_tree, write_whole
 from nbcloze.sandbox.confine import why_unavailable
 
@@ -31,6 +34,15 @@ class Setback:
 
     worker: str
     fault: str = ""
+
+
+class _StoredFile(File):
+    """It is named by its digest, so a data set need not be read again for each program."""
+
+    @cached_property
+    def digest(self) -> str:
+        assert isinstance(self.content, Path)
+        return self.content.name
 
 
 class _Engine:
@@ -51,7 +63,7 @@ class _Engine:
             for digest, content in contents.items():
                 write_whole(self.folder / digest, content)
 
-    def run(self, program: Program, digests: Mapping[str, str]) -> Sequence[StepResult] | None:
+    def run(self, program: Program, route: Route, digests: Mapping[str, str]) -> Execution | None:
         needed = set(digests.values())
         with self._lock:
             self._recent.append(needed)
@@ -59,8 +71,8 @@ class _Engine:
                 return None
             self._running.append(needed)
         try:
-            files = {name: File(self.folder / digest) for name, digest in digests.items()}
-            return self.executor.run_one(replace(program, files=files))
+            files = {name: _StoredFile(self.folder / digest) for name, digest in digests.items()}
+            return self.executor.execute(replace(program, files=files), route)
         finally:
             with self._lock:
                 self._running.remove(needed)
@@ -145,13 +157,13 @@ def store(coordinator: str, contents: Mapping[str, bytes]) -> None:
 
 
 def run(
-    coordinator: str, program: Program, digests: Mapping[str, str]
-) -> Sequence[StepResult] | Setback:
+    coordinator: str, program: Program, route: Route, digests: Mapping[str, str]
+) -> Execution | Setback:
     """The Dask task. `digests` stands for the program's files."""
     address = get_worker().address
     engine = _engines.get(coordinator)
     try:
-        results = _engine(coordinator).run(program, digests)
+        results = _engine(coordinator).run(program, route, digests)
     except Exception as error:
         if _engines.get(coordinator) is engine:  # and not already its successor
             stop(coordinator)

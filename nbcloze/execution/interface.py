@@ -1,13 +1,13 @@
 """What is run, what comes back, and the one interface between them."""
 
-import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, BinaryIO, Protocol
 
 import msgspec
 
@@ -31,6 +31,13 @@ class File:
     def size(self) -> int:
         return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
 
+    @cached_property
+    def text(self) -> str:
+        return self.read().decode(errors="replace")
+
+    def open(self) -> BinaryIO:
+        return BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+
     def read(self) -> bytes:
         return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
 
@@ -45,28 +52,42 @@ class Step:
     # The master's cells are few, so one that times out need not use up the notebook's time.
     may_hang: bool = False
     patience: float = math.inf  # seconds, if less than the configured limit
+    # The same code without its author's comments and spacing. It may run in its place, unless read.
+    canonical: str | None = None
+    may_fork_before: bool = True  # not if the code could tell, as by the clock or its process id
 
     def asking(self, **fields: Any) -> "Step":
         """With these fields of its request changed."""
         return replace(self, request=msgspec.structs.replace(self.request, **fields))
 
+    @cached_property
+    def unforked(self) -> "Step":
+        return replace(self, may_fork_before=False)
+
+    @cached_property
+    def key(self) -> Hashable:
+        """Equal for steps that do the same."""
+        text = self.canonical or self.code
+        is_canonical = self.canonical is not None
+        return text, is_canonical, self.request, self.keep_output, self.may_hang, self.patience
+
 
 @dataclass(frozen=True)
 class Program:
-    """Steps to run in one fresh kernel, beside some files."""
+    """Steps to run as if in one fresh kernel, beside some files."""
 
     steps: Sequence[Step]
     files: Mapping[str, File]
     kernel: str = "python3"
     seed: int = 0
     patience: float = math.inf  # for every step
-    may_be_shared: bool = False  # the results of an identical program will do
+    may_be_shared: bool = False  # steps that it has in common with others may run once for all
 
     @cached_property
-    def digest(self) -> str:
-        files = {name: file.digest for name, file in self.files.items()}
-        parts = [msgspec.to_builtins(self.steps), files, self.kernel, self.seed, self.patience]
-        return digest(json.dumps(parts, sort_keys=True).encode())
+    def key(self) -> Hashable:
+        """Equal for programs that start alike, before their first step."""
+        files = frozenset((name, file.digest) for name, file in self.files.items())
+        return files, self.kernel, self.seed, self.patience
 
 
 class Ending(StrEnum):
@@ -113,7 +134,7 @@ Results = Sequence[StepResult]  # one for each step of a program
 
 
 class Executor(Protocol):
-    """Runs programs in fresh kernels. Several threads may call it at once."""
+    """Runs programs, each as if alone in a fresh kernel. Several threads may call it at once."""
 
     @property
     def jobs(self) -> int:
@@ -125,14 +146,14 @@ class Executor(Protocol):
     def preload(self, modules: Sequence[str]) -> None:
         """Have these libraries loaded before the kernels to come start."""
 
-    def run(self, programs: Iterable[Program]) -> Iterator[tuple[Program, Results]]:
-        """Each program with its results, in any order. Only a fault of the machine raises.
+    def subtrees(self, programs: Sequence[Program]) -> list[list[int]]:
+        """Announce programs that are to be run. Returns their indexes, in small groups.
 
-        A whole class comes as one batch. The executor may draw as far ahead in it as it likes.
+        They share the most when threads take the groups in turn, and each runs its own in order.
         """
 
-    def run_one(self, program: Program) -> Results:
-        """For a program that depends on the results of another."""
+    def run(self, program: Program) -> Results:
+        """Only a fault of the machine raises."""
 
     def close(self) -> None:
         """Stop everything that is running."""

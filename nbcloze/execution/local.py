@@ -1,28 +1,30 @@
-"""Running programs on this machine: in forks of a warm fork server, or in cold kernels."""
+"""Running programs on this machine: in forks of parked kernels or of the fork server, or cold."""
 
-import math
+import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from nbcloze.execution.client import Client, StartError
-from nbcloze.execution.collector import Collector
-from nbcloze.execution.interface import Ending, Program, Results, StepResult, Stop
+from nbcloze.execution.client import StartError
+from nbcloze.execution.interface import Program
 from nbcloze.execution.kernelspecs import find_foreign
+from nbcloze.execution.lane import Done, Lane, LaneError
+from nbcloze.execution.lanes import IdleLanes
 from nbcloze.execution.launcher import Launcher
 from nbcloze.execution.self_test import NoSandboxError, Proof, prove
+from nbcloze.execution.sharing import Execution, SharingExecutor
 from nbcloze.execution.stopwatch import cores
-from nbcloze.execution.threaded import ThreadedExecutor
-from nbcloze.execution.watchdog import Watchdog
-from nbcloze.files import copy_into
+from nbcloze.execution.traversal import TextReadError, Traversal
+from nbcloze.execution.tree import Route
 from nbcloze.kernel.spec import KernelSpec
-from nbcloze.limits import MEGABYTE, Limits
+from nbcloze.limits import Limits
 from nbcloze.sandbox.confine import why_unavailable
 from nbcloze.sandbox.policy import Policy
 
+_LANES_FOR_A_CORE = 2  # one for a student's own run, and one for the versions that are put right
 _MOST_TRIES = 3
 
 
@@ -36,7 +38,7 @@ class ExecutorSettings:
     warm: bool = True
 
 
-class LocalExecutor(ThreadedExecutor):
+class LocalExecutor(SharingExecutor):
     """Runs programs on this machine, at most `jobs` at once."""
 
     def __init__(self, settings: ExecutorSettings, jobs: int | None = None) -> None:
@@ -45,6 +47,7 @@ class LocalExecutor(ThreadedExecutor):
         super().__init__()
         self._jobs = jobs or cores()
         self._free_cores = threading.Semaphore(self._jobs)
+        self._idle = IdleLanes(_LANES_FOR_A_CORE * self._jobs)
         self._settings = settings
         self._launcher = Launcher(settings.environment)
         self._policy = settings.policy and Policy(
@@ -70,92 +73,85 @@ class LocalExecutor(ThreadedExecutor):
 
     def preload(self, modules: Sequence[str]) -> None:
         if self._settings.warm:
+            self._idle.clear()  # or each of their branches would load these for itself
             self._launcher.ask(preload=list(modules))
 
     def close(self) -> None:
         self._launcher.close()
+        self._idle.close()
         super().close()
 
-    def _execute(self, program: Program) -> Results:
+    def execute(self, program: Program, route: Route) -> Execution:
         """What the machine may have disturbed is run again, until it ends the same way twice."""
         earlier = None
         for _ in range(_MOST_TRIES):
             with self._free_cores:
-                try:
-                    results = self._run(program)
-                except StartError:  # it may have been killed from outside
-                    results = self._run(program)
+                traversal = self._traverse(program, route)
+            results = traversal.results
             disturbed = [at for at, result in enumerate(results) if result.may_be_disturbed]
             if not disturbed or disturbed == earlier:
                 break
             earlier = disturbed
-        return results
+        own = [d for d in traversal.history if d.step.canonical is not None and not d.is_canonical]
+        return Execution(results, is_canonical=not own)
 
-    def _run(self, program: Program) -> Sequence[StepResult]:
-        results: list[StepResult] = []
-        left = self._settings.limits.notebook_seconds
-        while len(results) < len(program.steps) and left > 0:
-            with self._kernel(program) as client:
-                left = self._continue(client, program, results, left)
-        return results + [StepResult(Ending.NOT_REACHED)] * (len(program.steps) - len(results))
-
-    def _continue(
-        self, client: Client, program: Program, results: list[StepResult], left: float
-    ) -> float:
-        """Add to `results` until the kernel crashes, first replaying the steps that they cover.
-
-        `left` is the notebook's time. Returns what is left of it.
-        """
-        limits = self._settings.limits
-        cell_seconds = max(limits.cell_seconds or 0, 0) or math.inf  # nbgrader's -1 is no limit
-        room = int(limits.notebook_output_mb * MEGABYTE) - sum(result.size for result in results)
-        for index, step in enumerate(program.steps):
-            replay = index < len(results)
-            if replay and results[index].ending in (Ending.CRASH, Ending.TIMEOUT):
-                continue
-            if left <= 0:
-                break
-            shown = step.keep_output and not replay
-            outputs = Collector(min(room, int(limits.output_mb * MEGABYTE)) if shown else 0)
-            seconds = min(left, cell_seconds, program.patience, step.patience)
-            result = client.execute(step, seconds, outputs)
-            if result.stop is Stop.CELL_TIME and seconds == left:
-                cause = f"the notebook ran for more than {limits.notebook_seconds:g} seconds"
-                result = replace(result, cause=cause, stop=Stop.NOTEBOOK_TIME)
-            if not (step.may_hang and result.stop is Stop.CELL_TIME):
-                left -= result.seconds
-            room -= outputs.used
-            if not replay:
-                results.append(replace(result, size=outputs.used) if shown else _mute(result))
-            elif result.ending is Ending.CRASH:
-                results[index] = _mute(result)  # or every replay would end here
-            if result.ending is Ending.CRASH:
-                break
-        return left
+    def _traverse(self, program: Program, route: Route) -> Traversal:
+        shares = self._can_park and program.may_be_shared
+        own_from = len(program.steps)
+        while True:
+            traversal = Traversal(program, route, self._settings.limits, may_park=shares)
+            try:
+                while not traversal.is_finished:
+                    with self._lane(program, own_from if shares else None) as (lane, behind):
+                        traversal.go_on(lane, behind)
+            except TextReadError as read:
+                own_from = min(own_from, read.step)
+                route = replace(route, shared_steps=min(route.shared_steps, own_from))
+            except LaneError:
+                assert shares, "a lane with no parked kernel cannot fail so"
+                shares = False  # alone and from the start, it meets nobody's trouble but its own
+            else:
+                return traversal
 
     @contextmanager
-    def _kernel(self, program: Program) -> Iterator[Client]:
-        limits, launcher = self._settings.limits, self._launcher
-        foreign = find_foreign(program.kernel, launcher.environment)
-        with launcher.scratch() as scratch:
-            way = self.proof.way if self.proof else None
-            spec = KernelSpec(str(scratch), limits, self._policy, program.seed, way=way)
-            if foreign:
-                spec = foreign.applied_to(spec)
-            for folder in (spec.work, spec.home, spec.temp):
-                folder.mkdir()
-            copy_into(spec.work, {name: file.content for name, file in program.files.items()})
-            given = sum((spec.work / name).stat().st_size for name in program.files)
-            warm = self._settings.warm and not foreign
-            with closing(Client(spec)) as client, launcher.kernel(spec, warm=warm) as pid:
-                ended = partial(launcher.ask, signal=pid)
-                watchdog = Watchdog(pid, scratch, limits, given_bytes=given, ending_signal=ended)
-                client.wait_for(pid, watchdog)
-                yield client
+    def _lane(
+        self, program: Program, own_from: int | None
+    ) -> Iterator[tuple[Lane, Sequence[Done]]]:
+        """A running kernel, and the steps that it has behind it. With no `own_from` it is fresh."""
+        taken = None if own_from is None else self._idle.take(program, own_from)
+        lane = taken[0] if taken else self._new_lane(program)
+        with ExitStack() as unless_kept:
+            unless_kept.callback(lane.close)
+            if taken:
+                lane.resume(taken[1])
+            try:
+                yield lane, lane.histories[-1] if taken else []
+            finally:
+                if lane.histories and not isinstance(sys.exception(), LaneError):
+                    lane.end_branch()
+                    if lane.is_harmed:
+                        raise LaneError
+                    unless_kept.pop_all()
+                    self._idle.put(lane)
 
+    def _new_lane(self, program: Program) -> Lane:
+        way = self.proof.way if self.proof else None
+        spec = KernelSpec("", self._settings.limits, self._policy, program.seed, way=way)
+        if foreign := find_foreign(program.kernel, self._launcher.environment):
+            spec = foreign.applied_to(spec)
+        start = partial(
+            Lane, self._launcher, spec, program, warm=self._settings.warm and not foreign
+        )
+        try:
+            return start()
+        except StartError:  # it may have been killed from outside
+            return start()
 
-def _mute(result: StepResult) -> StepResult:
-    return replace(result, outputs=())
+    @property
+    def _can_park(self) -> bool:
+        """Without the supervisor, a fork would not be allowed all that a fresh kernel is."""
+        is_whole = not (self.proof and self.proof.lacks)
+        return sys.platform == "linux" and self._settings.warm and is_whole
 
 
 def _absolute(paths: Sequence[str]) -> tuple[str, ...]:

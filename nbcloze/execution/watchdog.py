@@ -2,6 +2,7 @@
 processes, and the others count one process or one file."""
 
 import os
+import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +13,7 @@ import psutil
 
 from nbcloze import limits
 from nbcloze.execution.interface import Stop
+from nbcloze.execution.process_group import resident_bytes, send_signal
 from nbcloze.execution.stopwatch import Stopwatch
 from nbcloze.limits import MEGABYTE, Limits
 
@@ -29,11 +31,15 @@ class Complaint:
 
 
 class Watchdog:
-    """Looks at one kernel about ten times a second. `ending_signal` says what ended a dead one."""
+    """Looks at one kernel and its `processes` about ten times a second.
+
+    `ending_signal` says what ended a dead kernel.
+    """
 
     def __init__(
         self,
         pid: int,
+        processes: Callable[[], list[int]],
         scratch: Path,
         limits: Limits,
         *,
@@ -41,7 +47,7 @@ class Watchdog:
         ending_signal: Callable[[], int | None],
     ) -> None:
         self.stopwatch = Stopwatch()
-        self._pid = pid
+        self._pid, self._processes = pid, processes
         self._scratch = scratch
         self._limits = limits
         self._ending_signal = ending_signal
@@ -56,7 +62,7 @@ class Watchdog:
     def look(self) -> Complaint | None:
         now = time.monotonic()
         self._next_look = now + INTERVAL
-        group = self._group()
+        group = self._processes()
         self.stopwatch.tick(group)
         if not self._is_alive():
             if self._ending_signal() in _FROM_OUTSIDE:
@@ -64,6 +70,9 @@ class Watchdog:
             return Complaint(Stop.DIED, "Python crashed or was told to exit")
         excess = self._excess(group, now)
         return Complaint(Stop.LIMIT, excess) if excess else None
+
+    def interrupt(self) -> None:
+        send_signal(self._processes(), signal.SIGINT)
 
     def _excess(self, group: list[int], now: float) -> str | None:
         if len(group) > self._limits.processes:
@@ -84,16 +93,6 @@ class Watchdog:
             return bool(psutil.Process(self._pid).status() != psutil.STATUS_ZOMBIE)
         return False
 
-    def _group(self) -> list[int]:
-        if os.name != "posix":
-            return [self._pid]
-        members = []
-        for pid in psutil.pids():
-            with suppress(OSError):
-                if os.getpgid(pid) == self._pid:
-                    members.append(pid)
-        return members
-
     def _disk_is_full(self) -> bool:
         size = count = 0
         folders = [str(self._scratch)]
@@ -108,12 +107,12 @@ class Watchdog:
 
 
 def _uses_more_than(pids: list[int], most: int) -> bool:
-    resident = shared_out = 0
-    for pid in pids:
-        with suppress(psutil.Error):
-            resident += psutil.Process(pid).memory_info().rss
-    if resident <= most:
+    residents = [resident_bytes(pid) for pid in pids]
+    if sum(residents) <= most:
         return False
+    if max(residents) > most:  # even if parked kernels share its pages
+        return True
+    shared_out = 0
     # Forks share most of their pages. Counting those once is slow, so it comes second.
     for pid in pids:
         with suppress(psutil.Error):

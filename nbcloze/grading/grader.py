@@ -5,16 +5,17 @@ import logging
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from nbcloze.concurrency import side_by_side
 from nbcloze.errors import ExecutionError
-from nbcloze.execution.interface import Executor, File, Program, Results
+from nbcloze.execution.interface import Executor, File, Program
 from nbcloze.execution.local import ExecutorSettings, LocalExecutor
 from nbcloze.grading.materials import Materials, with_notebooks
 from nbcloze.grading.notebook_grader import GradedRun, NotebookGrader
 from nbcloze.grading.notebook_result import notebook_result
-from nbcloze.grading.runs import Files
+from nbcloze.grading.runs import Files, Plan
 from nbcloze.grading.transcripts import transcript_of
 from nbcloze.master.model import Master
 from nbcloze.results import Hold, HoldKind, SubmissionResult, Transcript
@@ -23,6 +24,7 @@ from nbcloze.submission.discovery import DiscoveredNotebook, discover_notebooks
 from nbcloze.submission.files import Submission
 from nbcloze.submission.rebuilding import solved
 
+_BATCH = 250  # submissions that are read ahead, to find what they share
 _EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE)
 
 
@@ -55,8 +57,7 @@ class _Job:
     submission: Submission
     notebooks: Mapping[Master, DiscoveredNotebook] = field(default_factory=dict)
     files: dict[Master, Files] = field(default_factory=dict)
-    programs: dict[Master, Program] = field(default_factory=dict)  # for each one's first run
-    results: dict[Master, Results] = field(default_factory=dict)
+    plans: dict[Master, Plan] = field(default_factory=dict)  # for each one's first run
     error: Exception | None = None
 
 
@@ -75,12 +76,10 @@ class Grader:
     def grade_all(
         self, submissions: Iterable[Submission]
     ) -> Generator[GradedSubmission, None, None]:
-        """In any order. The first runs of the whole class go to the executor as one batch."""
+        """In the order in which they share the most."""
         self._is_stopped = False
         try:
-            yield from side_by_side(
-                self._finish, self._first_runs(submissions), self._executor.jobs
-            )
+            yield from side_by_side(self._finish, self._subtrees(submissions), self._executor.jobs)
         finally:
             self._is_stopped = True
 
@@ -94,22 +93,15 @@ class Grader:
         unread = {master: DiscoveredNotebook.unread(master, hold) for master in self._graders}
         return self._graded(_Job(submission, unread))
 
-    def _first_runs(self, submissions: Iterable[Submission]) -> Iterator[_Job]:
-        waiting: dict[int, tuple[_Job, Master | None]] = {}  # by the id of a program
-
-        def programs() -> Iterator[Program]:
-            for job in map(self._start, submissions):
-                # An empty program brings back a job that has nothing to run.
-                for master, program in job.programs.items() or [(None, Program([], {}))]:
-                    waiting[id(program)] = job, master
-                    yield program
-
-        for program, results in self._executor.run(programs()):
-            job, master = waiting.pop(id(program))
-            if master:
-                job.results[master] = results
-            if job.results.keys() == job.programs.keys():
-                yield job
+    def _subtrees(self, submissions: Iterable[Submission]) -> Iterator[list[_Job]]:
+        waiting = iter(submissions)
+        while jobs := [self._start(each) for each in islice(waiting, _BATCH)]:
+            # The first of an assignment's notebooks decides the order, and the rest are announced.
+            programs = [[plan.program for plan in job.plans.values()] for job in jobs]
+            self._executor.subtrees([each for own in programs for each in own[1:]])
+            firsts = [own[0] if own else Program([], {}) for own in programs]
+            for subtree in self._executor.subtrees(firsts):
+                yield [jobs[index] for index in subtree]
 
     def _start(self, submission: Submission) -> _Job:
         job, materials = _Job(submission), self._materials
@@ -122,7 +114,7 @@ class Grader:
                 if not found.missing:
                     files = with_notebooks(materials.with_own(found.files), master, works)
                     job.files[master] = files
-                    job.programs[master] = self._graders[master].first_program(found.work, files)
+                    job.plans[master] = self._graders[master].first_plan(found.work, files)
         return job
 
     def _finish(self, job: _Job) -> GradedSubmission:
@@ -139,7 +131,7 @@ class Grader:
                 run = GradedRun(found.work, [[] for _ in found.work.cells], {})
             else:
                 grader = self._graders[master]
-                run = grader.grade(found.work, job.files[master], job.results.get(master))
+                run = grader.grade(found.work, job.files[master], job.plans.get(master))
             files = self._materials.with_own(found.files)
             results[master.name] = notebook_result(master, found, run, job.submission)
             transcripts[master.name] = transcript_of(master, run.work, run.runs, files)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,8 @@ from nbcloze.master.model import Master, MasterCell
 from nbcloze.master.preprocessors import Preprocessing
 from nbcloze.submission.files import EXCHANGE_FILES, list_files
 from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook, as_notebook
+
+_READS_NOTEBOOKS = re.compile("ipynb|nbformat|nbimporter|importnb|testbook")
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,9 @@ def with_notebooks(files: Files, master: Master, works: Mapping[Master, RebuiltN
     Those are left out where nothing could, so that students who differ only in prose share a run.
     """
     cells: list[MasterCell | RebuiltCell] = [*master.cells, *works[master].cells]
-    is_named = any("ipynb" in cell.source for cell in cells if cell.kind == "code")
-    if not is_named and not any(name.endswith((".py", ".sh")) for name in files):
+    code = [cell.source for cell in cells if cell.kind == "code"]
+    code += [file.text for name, file in files.items() if name.endswith((".py", ".sh"))]
+    if not any(_READS_NOTEBOOKS.search(each) for each in code):
         return files
     notebooks = {each: json.dumps(as_notebook(each, work)) for each, work in works.items()}
     return {**files, **{f"{m.name}.ipynb": File(text.encode()) for m, text in notebooks.items()}}

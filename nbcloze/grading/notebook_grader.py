@@ -10,7 +10,7 @@ from itertools import chain
 
 from nbcloze.analysis.equality import code_key
 from nbcloze.analysis.imports import find_imports
-from nbcloze.execution.interface import Ending, Executor, Program, Results
+from nbcloze.execution.interface import Ending, Executor
 from nbcloze.grading.answer_key import read_key
 from nbcloze.grading.empty_blanks import Junk, JunkTrial
 from nbcloze.grading.holds import Obstacles
@@ -18,7 +18,7 @@ from nbcloze.grading.judging import judge, without_values, worded_by
 from nbcloze.grading.programs import Planner
 from nbcloze.grading.prying import reads_all_variables
 from nbcloze.grading.review import Verdicts, is_unattempted, review
-from nbcloze.grading.runs import CellRun, Files, Options, Run, Runner
+from nbcloze.grading.runs import CellRun, Files, Options, Plan, Run, Runner
 from nbcloze.grading.second_marking import Version, as_written, with_earlier_work_put_right
 from nbcloze.grading.shown_outputs import Shown
 from nbcloze.kernel.relocation import ELSEWHERE
@@ -76,19 +76,16 @@ class NotebookGrader:
         faults = [f"{test.name}, {key.fault}" for test, key in self.key.items() if key.fault]
         return [f"{self.master.name}, {fault}" for fault in faults and self.errors[:1] + faults]
 
-    def first_program(self, work: RebuiltNotebook, files: Files) -> Program:
-        return self._runner.plan(work.cells, files, Options()).program
+    def first_plan(self, work: RebuiltNotebook, files: Files) -> Plan:
+        return self._runner.plan(work.cells, files, Options())
 
     def grade(
-        self, work: RebuiltNotebook, files: Files | None = None, results: Results | None = None
+        self, work: RebuiltNotebook, files: Files | None = None, plan: Plan | None = None
     ) -> GradedRun:
-        """`results` are those of its `first_program`, if that has been run."""
+        """`plan` is its `first_plan`, if that has been made."""
         files = self.files if files is None else files
         obstacles = Obstacles(self.master, work, files)
-        if results is None:
-            run = self._runner.run(work.cells, files, Options())
-        else:
-            run = self._runner.plan(work.cells, files, Options()).read(results)
+        run = self._runner.follow(plan or self.first_plan(work, files))
         run, first = self._past_obstacles(run, files, obstacles)
         reports = self._shown.reports(run, files)
         verdicts = first | {
@@ -97,9 +94,10 @@ class NotebookGrader:
             if cell.slot and cell.slot in first and shown is not judged
         }
         lost: list[Question] = []
+        obstructed = obstacles.find(run)
         for question in self.master.questions:
             if question.answers and not is_unattempted(question, work):
-                versions = self._versions(work, question, lost, obstacles.find(run))
+                versions = self._versions(work, question, lost, obstructed)
                 attempt = partial(self._attempt, files=files, obstacles=obstacles)
                 options = Options(shown=False, endless=_aside_from(question, run.timed_out))
                 verdicts |= _second_marking(
@@ -117,8 +115,7 @@ class NotebookGrader:
         cells = work.cells
         if part is not None:
             cells = _down_to(cells, [test for test in self.key if test.part == part])
-        drawn_from = next((at for at, cell in enumerate(cells) if cell.part == part), 0)
-        options = Options(shown=False, drawn_from=drawn_from, seed=seed, patience=patience)
+        options = Options(shown=False, seed=seed, patience=patience)
         verdicts = self._judge(self._runner.run(cells, self.files, options))
         verdicts = review(self.master, RebuiltNotebook(cells), verdicts)
         return {test: v for test, v in verdicts.items() if part in (None, test.part)}
@@ -184,7 +181,7 @@ class NotebookGrader:
 
     def _try_junk(self, work: RebuiltNotebook, slot: MasterCell) -> JunkTrial:
         tests = self.master.tests_of(slot)
-        options = Options(shown=False, drawn_from=slot.index, patience=self.patience)
+        options = Options(shown=False, patience=self.patience)
         run = self._runner.run(_down_to(work.cells, tests), self.files, options)
         verdicts = {test: v for test, v in self._judge(run).items() if test in tests}
         reports = [each for cell, own in run if cell.slot in (slot, *tests) for each in own]
@@ -222,7 +219,7 @@ def _second_marking(
     best = {test: first[test] for test in question.tests}
     holds = {test: verdict.holds for test, verdict in best.items()}
     while not all(v.passed for v in best.values()) and (version := next(versions, None)):
-        run, verdicts = attempt(version.cells, replace(options, drawn_from=version.drawn_from))
+        run, verdicts = attempt(version.cells, options)
         second = {test: verdicts[test] for test in best}
         met = obstacles.kinds(run) if version.settles_holds else set()
         for test, verdict in second.items():

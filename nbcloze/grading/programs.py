@@ -1,12 +1,13 @@
 """A rebuilt notebook as the steps of a program."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from nbcloze.analysis.canonical import canonical_text
 from nbcloze.analysis.tokens import has_code
 from nbcloze.errors import MasterError
-from nbcloze.execution.interface import Step
+from nbcloze.execution.interface import File, Step
 from nbcloze.grading.compiling import CompiledTest, Compiler
 from nbcloze.grading.hardening import trusted_names
 from nbcloze.kernel.protocol import Finish, Prepare, RunCell
@@ -28,7 +29,6 @@ class Planner:
         self._pins: dict[MasterCell, list[str]] = {}
         self._helpers: dict[MasterCell, list[Step]] = {}
         self._imports: set[str] = set()
-        # Otherwise a cell of comments changes nothing, and students who differ in it share a run.
         self._reads_history = any(_HISTORY.search(test.source) for test in master.tests)
         if native:
             trusted = trusted_names(master)
@@ -54,6 +54,10 @@ class Planner:
             steps = [step.asking(rebound=paths) for step in self.tests[test].for_student]
             self.tests[test] = replace(self.tests[test], for_student=steps)
 
+    def scripts(self, files: Mapping[str, File]) -> list[str]:
+        """The text of the Python files that cells may import."""
+        return [file.text for name, file in files.items() if name.endswith(".py")]
+
     def opening(self) -> list[Step]:
         paths = sorted(path for path in self._imports if not path.startswith("builtins."))
         request = Prepare(tuple(paths), tuple(self._given_files))
@@ -64,8 +68,14 @@ class Planner:
         return [Step(request=request, keep_output=False)] if self.native else []
 
     def steps(
-        self, cell: RebuiltCell, *, with_key: bool = False, relocate: bool = False
+        self,
+        cell: RebuiltCell,
+        *,
+        with_key: bool = False,
+        relocate: bool = False,
+        own_text: bool = True,
     ) -> Sequence[Step]:
+        """With `own_text`, no canonical text may stand in for a cell."""
         slot = cell.slot
         if cell.kind != "code" or _is_skipped(cell) or (slot and slot.id == GUARD_ID):
             return []
@@ -74,18 +84,22 @@ class Planner:
         elif slot and slot.role is Role.TEST:
             steps = [Step(slot.source, may_hang=True)]
         else:
-            steps = self._ordinary_steps(cell, relocate=relocate)
+            steps = self._ordinary_steps(cell, relocate=relocate, own_text=own_text)
         if slot in self._pins:
             pinning = [step.asking(pins=tuple(self._pins[slot])) for step in steps]
             return [*pinning, *self._helpers.get(slot, ())]
         return steps
 
-    def _ordinary_steps(self, cell: RebuiltCell, *, relocate: bool) -> list[Step]:
+    def _ordinary_steps(self, cell: RebuiltCell, *, relocate: bool, own_text: bool) -> list[Step]:
+        # Otherwise a cell of comments changes nothing, and students who differ in it share a run.
         has_effect = has_code(cell.source) or self._reads_history or not self.native
         if not cell.source.strip() or not has_effect:
             return []
         request = RunCell(by_master=not cell.by_student, relocate=relocate)
-        return [Step(self._code(cell), request, may_hang=cell.slot is not None)]
+        code = self._code(cell)
+        may_stand_in = self.native and cell.by_student and not own_text
+        canonical = canonical_text(code) if may_stand_in else None
+        return [Step(code, request, may_hang=cell.slot is not None, canonical=canonical)]
 
     def _code(self, cell: RebuiltCell) -> str:
         if not self._master.is_python:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from nbcloze.analysis.introspection import reads_its_text, unbroken_cells
 from nbcloze.execution.interface import Executor, File, Program, Results, Step, StepResult, Stop
 from nbcloze.grading.programs import Planner
 from nbcloze.grading.reports import StepReport
@@ -22,7 +23,6 @@ class Options:
 
     with_key: bool = False  # as the master's own run
     shown: bool = True  # or no output is kept
-    drawn_from: int = 0  # the first cell whose figures are drawn
     relocate: bool = False  # see `nbcloze.kernel.relocation`
     seed: int = 0
     patience: float = math.inf
@@ -57,36 +57,45 @@ class Plan:
     native: bool
 
     def read(self, results: Results) -> Run:
+        if self.native and not self.options.shown:  # another kernel's are needed for its verdicts
+            results = [replace(result, outputs=()) for result in results]
         rest = iter(results[1:] if self.native else results)  # ours begin with `Prepare`
         reports = [[StepReport(next(rest), h, self.native) for h in own] for own in self.hidden]
         return Run(self.cells, reports, next(rest, None), self.options)
 
 
 class Runner:
-    """Runs versions of one master's notebook. Identical programs run once."""
+    """Runs versions of one master's notebook. What they have in common runs once."""
 
     def __init__(self, master: Master, planner: Planner, executor: Executor) -> None:
         self._master, self._planner, self._executor = master, planner, executor
 
     def run(self, cells: Sequence[RebuiltCell], files: Files, options: Options) -> Run:
-        plan = self.plan(cells, files, options)
-        return plan.read(self._executor.run_one(plan.program))
+        return self.follow(self.plan(cells, files, options))
+
+    def follow(self, plan: Plan) -> Run:
+        return plan.read(self._executor.run(plan.program))
 
     def plan(self, cells: Sequence[RebuiltCell], files: Files, options: Options) -> Plan:
         planner = self._planner
+        sources = [*planner.scripts(files), *map(_whole_source, cells), ""]
+        first = len(sources) - len(cells) - 1
+        unbroken = unbroken_cells(sources)
+        has_own_text = options.with_key or any(map(reads_its_text, sources))
         steps, hidden = planner.opening(), []
         for at, cell in enumerate(cells):
-            own = planner.steps(cell, with_key=options.with_key, relocate=options.relocate)
+            own = planner.steps(
+                cell, with_key=options.with_key, relocate=options.relocate, own_text=has_own_text
+            )
             hidden.append([self._is_hidden(cell, step) for step in own])
             if any(_is_same(cell, each) for each in options.endless):
                 own = [replace(step, patience=_SECOND_WAIT) for step in own]
-            if planner.native:  # another kernel's outputs are needed for its verdicts
-                is_drawn = at >= options.drawn_from
-                own = [_adapted(step, shown=options.shown, drawn=is_drawn) for step in own]
-            steps += own
-        steps += planner.closing(with_key=options.with_key)
+            steps += _forking(own, before=first + at not in unbroken)
+        closing = planner.closing(with_key=options.with_key)
+        steps += _forking(closing, before=first + len(cells) not in unbroken)
         kernel = self._master.kernel
-        program = Program(steps, files, kernel, options.seed, options.patience, may_be_shared=True)
+        is_shared = not options.with_key  # the key's kernel holds what no student's may
+        program = Program(steps, files, kernel, options.seed, options.patience, is_shared)
         return Plan(cells, options, program, hidden, planner.native)
 
     def _is_hidden(self, cell: RebuiltCell, step: Step) -> bool:
@@ -100,6 +109,13 @@ def _is_same(cell: RebuiltCell, other: RebuiltCell) -> bool:
     return cell.source == other.source and slots[0] == slots[1]
 
 
-def _adapted(step: Step, *, shown: bool, drawn: bool) -> Step:
-    step = step if drawn else step.asking(draw=False)
-    return step if shown else replace(step, keep_output=False)
+def _whole_source(cell: RebuiltCell) -> str:
+    """With a test's hidden lines."""
+    if cell.kind != "code":
+        return ""
+    return cell.slot.source if cell.slot and cell.slot.role is Role.TEST else cell.source
+
+
+def _forking(steps: Sequence[Step], *, before: bool) -> list[Step]:
+    """The steps of one cell. A kernel may fork only before the first."""
+    return [step if before and not at else step.unforked for at, step in enumerate(steps)]

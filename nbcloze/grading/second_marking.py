@@ -19,7 +19,6 @@ class Version:
 
     cells: Sequence[RebuiltCell]
     alone: bool = False  # it holds the master's answers, or lacks cells of the student's
-    drawn_from: int = 0  # a test may look at a drawn figure, but not at that of an earlier part
     settles_holds: bool = False  # it shows which tests an obstacle that it meets really reaches
 
 
@@ -93,7 +92,7 @@ class _Corrector:
             again = [each for each in again if not each.binds & reserved]
             after = _as_cells([*again, *own.after], cell)
             result += reversed([*_as_cells(own.before, cell), *masters, *after])
-        return self._finished(self._with_later_definitions(result[::-1], wanted), replaced)
+        return Version(self._with_later_definitions(result[::-1], wanted), alone=True)
 
     def bare(self, cells: Sequence[RebuiltCell], replaced: Collection[MasterCell]) -> Version:
         """With none of the student's own code, in case that is what is in the way."""
@@ -101,7 +100,7 @@ class _Corrector:
         for cell in cells:
             is_out = _is_replaced(cell, replaced) or _is_scratch(cell)
             result += _masters_version(cell) if is_out else [cell]
-        return self._finished(result, replaced)
+        return Version(result, alone=True)
 
     def _with_later_definitions(
         self, cells: list[RebuiltCell], wanted: set[str]
@@ -133,12 +132,6 @@ class _Corrector:
             *_as_cells(functions, beside),
             *cells[at:],
         ]
-
-    def _finished(self, cells: Sequence[RebuiltCell], replaced: Collection[MasterCell]) -> Version:
-        last = max((slot.index for slot in replaced), default=-1)
-        part = next(s.part for s in self._master.answers if s.index > last)
-        drawn = (at for at, cell in enumerate(cells) if cell.slot and cell.part == part)
-        return Version(cells, alone=True, drawn_from=next(drawn, 0))
 
 
 def _start_of(

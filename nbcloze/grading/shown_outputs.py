@@ -37,8 +37,9 @@ class Shown:
         ]
         if not doubtful:
             return run.reports
-        cells = [_as_released(cell) for cell in run.cells[: doubtful[-1] + 1]]
-        options = replace(run.options, drawn_from=doubtful[0], endless=run.timed_out)
+        # It branches off the run that counts, just before that test.
+        cells = [*run.cells[:first], *map(_as_released, run.cells[first : doubtful[-1] + 1])]
+        options = replace(run.options, endless=run.timed_out)
         again = self._runner.run(cells, files, options)
         return [
             _ending_as(reports, again.reports[at]) if at in doubtful else reports

@@ -1,7 +1,8 @@
 """What the grader asks of our own kernel, and what it answers.
 
-A request travels in the metadata of an ordinary execute request, and the reply in its answer, both
-under "nbcloze". Student code can forge a reply, so one that does not fit these types is dropped.
+The grader sends a `Message` as one line of JSON. The kernel sends lines of a request's number, a
+kind and JSON: any of Jupyter's output messages, and then a reply. Student code can forge these, so
+what does not fit is dropped. A line also starts with a newline, in case the last was cut short.
 """
 
 import json
@@ -14,11 +15,11 @@ from msgspec import UNSET, Struct
 
 from nbcloze.kernel.expect import Expectation
 
+REPLY = "execute_reply"
 Site = tuple[int, int]  # a test cell's index, and a place where it or a helper compares values
 
 
 class _Request(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True):
-    draw: bool = True  # whether to render figures
     pins: tuple[str, ...] = ()  # functions that this cell defines, and that tests call
 
 
@@ -34,6 +35,7 @@ class RunCell(_Request, frozen=True):
 
     by_master: bool = False
     relocate: bool = False  # lead its paths to the files that are here
+    canonical_step: int | None = None  # its place in the program, if the text is canonical
 
 
 class RunTest(_Request, frozen=True):
@@ -56,7 +58,31 @@ class Finish(_Request, frozen=True):
     list_modules: bool = False
 
 
-Request = Prepare | RunCell | RunTest | Finish
+class Park(_Request, frozen=True):
+    """Run no more steps, and wait for `Branch` and `Reap`. A kernel may refuse."""
+
+
+class Branch(_Request, frozen=True):
+    """Fork. The fork takes its requests from the socket that comes with this one."""
+
+
+class Resume(_Request, frozen=True):
+    """The first request to a fork: its scratch folder is now as its parent left it."""
+
+
+class Reap(_Request, frozen=True):
+    """Answer once no process that descends from this one is left."""
+
+
+Request = Prepare | RunCell | RunTest | Finish | Park | Branch | Resume | Reap
+
+
+class Message(Struct):
+    """One request, as it travels."""
+
+    number: int
+    request: Request
+    code: str = ""
 
 
 class Lack(StrEnum):
@@ -104,8 +130,10 @@ class Reply(Struct, omit_defaults=True):
 
     error: Failure | None = None
     lacks_a_program: bool = False  # a shell command could not be run
+    text_read: int | None = None  # the earliest step whose canonical text has been read
+    finished: bool = False  # a test did, or a request that is no step was carried out
+    signal: int = 0  # to `Reap`: what ended the branch
     # To `RunTest`
-    finished: bool = False
     checks: list[SentValue] = []
     last: float | bool | None = None  # the value that it ended in, as points or as a pass
     last_is_plain: bool = False  # nbgrader too would read that as a score
@@ -124,21 +152,23 @@ class Reply(Struct, omit_defaults=True):
         return [each for each in (self.error, *(c.error for c in self.checks)) if each]
 
 
-def encode_request(request: Request) -> Any:
-    return msgspec.to_builtins(request)
+def encode_message(message: Message) -> bytes:
+    return json.dumps(msgspec.to_builtins(message)).encode() + b"\n"
 
 
-def decode_request(data: Any) -> Request:
-    request: Request = msgspec.convert(data, Request)
-    return request
+def decode_message(line: bytes) -> Message:
+    return msgspec.convert(json.loads(line), Message)
 
 
-def encode_reply(reply: Reply) -> str:
-    """As text, since Jupyter's own JSON has no NaN."""
-    return json.dumps(msgspec.to_builtins(reply))
+def encode_line(number: int, kind: str, content: Any) -> bytes:
+    return f"\n{number} {kind} {json.dumps(content, default=str)}\n".encode()
 
 
-def decode_reply(text: Any) -> Reply:
+def encode_reply(reply: Reply, *, ok: bool) -> dict[str, Any]:
+    return {"status": "ok" if ok else "error", "nbcloze": msgspec.to_builtins(reply)}
+
+
+def decode_reply(data: Any) -> Reply:
     with suppress(ValueError, TypeError, RecursionError):
-        return msgspec.convert(json.loads(text), Reply)
+        return msgspec.convert(data, Reply)
     return Reply()

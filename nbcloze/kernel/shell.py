@@ -7,6 +7,7 @@ import io
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from ipykernel.zmqshell import ZMQDisplayPublisher, ZMQInteractiveShell
@@ -91,6 +92,22 @@ class Shell(ZMQInteractiveShell):
         """Switch the rendering of figures and other rich output on or off."""
         formatter: Any = self.display_formatter
         formatter.active_types = formatter.format_types if wanted else ["text/plain"]
+
+    async def run_as_kernel(self, code: str) -> bool:
+        """Run a cell as ipykernel does, with `await` on the running loop. Whether it ended well."""
+        python = None
+        if "await" in code or "async" in code:
+            with suppress(Exception):  # `run_cell` will show it
+                python = self.transform_cell(code)
+        if python is None or not self.should_run_async(code, transformed_cell=python):
+            result = self.run_cell(code, store_history=True)
+        else:
+            result = await self.run_cell_async(code, store_history=True, transformed_cell=python)
+            self.events.trigger("post_execute")
+            self.events.trigger("post_run_cell", result)
+        failed_to_show = getattr(self, "_last_traceback_during_displayhook", False)
+        self.payload_manager.clear_payload()  # type: ignore[union-attr]
+        return bool(result.success) and not failed_to_show
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         """IPython compiles the cell to find out, and is asked twice."""

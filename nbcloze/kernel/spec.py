@@ -22,6 +22,7 @@ class KernelSpec:
     limits: Limits
     policy: Policy | None  # None runs unconfined
     seed: int
+    address: str = ""  # where the grader waits for our own kernel: a path, or on Windows a port
     command: tuple[str, ...] = ()  # of another kernel than ours
     environment: Mapping[str, str] = field(default_factory=dict)  # that the command needs
     way: Way | None = None  # in which the policy is enforced

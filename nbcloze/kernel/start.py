@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import socket
 import sys
 import tempfile
 from dataclasses import asdict
@@ -29,6 +30,7 @@ def become_kernel(spec: KernelSpec) -> None:
     if sys.platform == "win32":  # it ignores HOME
         os.environ["USERPROFILE"] = str(spec.home)
     tempfile.tempdir = None
+    connected = _connect(spec.address) if spec.address else None  # the sandbox would refuse it
     if spec.policy:
         assert spec.way
         confine(spec.policy, spec.way, Path(spec.scratch), spec.limits)
@@ -44,7 +46,16 @@ def become_kernel(spec: KernelSpec) -> None:
 
     from nbcloze.kernel.server import serve  # a cold kernel imports it once confined
 
-    serve(spec)
+    assert connected
+    serve(spec, connected)
+
+
+def _connect(address: str) -> socket.socket:
+    if os.name != "posix":
+        return socket.create_connection(("127.0.0.1", int(address)))
+    connected = socket.socket(socket.AF_UNIX)
+    connected.connect(address)
+    return connected
 
 
 if __name__ == "__main__":

@@ -1,44 +1,64 @@
 """A kernel's printed output: cut short at the source, and in its own cell even when from C."""
 
-# ipykernel's methods have no annotations, and mypy takes inherited ones for ours.
-# mypy: allow-untyped-calls
-
 import ctypes
+import io
 import os
 import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ipykernel.iostream import OutStream
-
 from nbcloze.files import encodable
+from nbcloze.kernel.channel import Channel
 
 _CUT = "\n[The rest of this cell's output was cut.]\n"
 _LOW_LEVEL_BYTES = 1 << 20
 
 
-class CappedStream(OutStream):
+class CappedStream(io.TextIOBase):
     """`sys.stdout` or `sys.stderr`, with the matching descriptor written to a file.
 
     ipykernel relays a descriptor from a thread, so its text can land in a later cell, and relays
     forked children over TCP, which the sandbox forbids. A file read after each cell does both.
     """
 
+    encoding = "UTF-8"
     room = sys.maxsize
     listener: Callable[[str], None] | None = None
+    file: io.FileIO
 
-    def __init__(self, session: Any, thread: Any, name: str, **options: Any) -> None:
-        super().__init__(session, thread, name, watchfd=False)
+    def __init__(self, channel: Channel, name: str) -> None:
+        self.name = name
+        self._channel = channel
         self._descriptor = 1 if name == "stdout" else 2
-        self._owner = os.getpid()
+        self._unsent: list[str] = []
+        self._lock = threading.RLock()
 
     def divert_descriptor(self, folder: Path) -> None:
-        self._file = (folder / self.name).open("a+b", buffering=0)
-        os.dup2(self._file.fileno(), self._descriptor)
+        self.file = io.FileIO(folder / self.name, "a+")
+        os.dup2(self.file.fileno(), self._descriptor)
+
+    @property
+    def is_diverted(self) -> bool:
+        """False once a cell has closed the descriptor, or led it elsewhere."""
+        with suppress(OSError):
+            return os.path.sameopenfile(self.file.fileno(), self._descriptor)
+        return False
+
+    def reopen(self, folder: Path) -> None:
+        """In a fork, whose parent's file is gone. The descriptors keep their numbers."""
+        numbers = [self.file.fileno(), *([self._descriptor] if self.is_diverted else [])]
+        with io.FileIO(folder / self.name, "a+") as file:
+            for number in numbers:
+                os.dup2(file.fileno(), number, inheritable=number == self._descriptor)
 
     def fileno(self) -> int:
         return self._descriptor
+
+    def writable(self) -> bool:
+        return True
 
     def close(self) -> None:
         """Stay open: later cells print too."""
@@ -48,25 +68,30 @@ class CappedStream(OutStream):
             raise TypeError(f"write() argument must be str, not {type(string).__name__}")
         if self.listener:
             self.listener(string)
-        if os.getpid() != self._owner:
+        if not self._channel.is_mine:
             os.write(self._descriptor, string.encode(errors="replace"))
         elif self.room >= 0:
             kept, self.room = string[: self.room], self.room - len(string)
-            text = kept if self.room >= 0 else kept + _CUT
-            super().write(encodable(text))
+            with self._lock:
+                self._unsent.append(kept if self.room >= 0 else kept + _CUT)
+            if "\n" in string:  # so that a cell which is killed has shown its lines
+                self.flush()
         return len(string)
 
     def flush(self) -> None:
-        # Flushing waits for another thread, which a forked child does not have.
-        if os.getpid() == self._owner and self._flush_pending:
-            super().flush()
+        if not self._channel.is_mine:
+            return
+        with self._lock:
+            text, self._unsent = "".join(self._unsent), []
+            if text:
+                self._channel.send("stream", {"name": self.name, "text": encodable(text)})
 
     def relay_descriptor(self) -> None:
         if os.name == "posix":
             _libc.fflush(None)
-        self._file.seek(0)
-        if data := self._file.read(_LOW_LEVEL_BYTES):
-            self._file.truncate(0)
+        self.file.seek(0)
+        if data := self.file.read(_LOW_LEVEL_BYTES):
+            self.file.truncate(0)
             self.write(data.decode(errors="replace"))
         self.flush()
 

@@ -11,7 +11,7 @@ from nbcloze.kernel.server import build
 
 def warm_up(modules: list[str]) -> None:
     gc.disable()  # what is imported stays, so looking for garbage in it wastes a second
-    _, shell = build()
+    shell = build().shell
     # Libraries ask for `get_ipython` as they load, to learn that they are in a notebook.
     with shell.builtin_trap:
         for name in modules:
@@ -28,7 +28,7 @@ def warm_up(modules: list[str]) -> None:
 
 
 def _format_an_error() -> None:
-    _, shell = build()
+    shell = build().shell
     shell.input_transformer_manager.transform_cell("%time 1")
     try:
         raise ValueError
@@ -56,7 +56,7 @@ def _show_a_table() -> None:
 
 
 def _render(value: object) -> None:
-    _, shell = build()
+    shell = build().shell
     if shell.display_formatter:
         shell.display_formatter.format(value)
 
