@@ -67,6 +67,7 @@ class NotebookGrader:
             if cell.slot and cell.slot not in self.key
             for error in _errors(reports)
         ]
+        self._with_figures = run.with_figures
         self._shown = Shown(self._runner, self._planner.tests, run)
         self._junk = Junk(master, self._try_junk)
 
@@ -97,9 +98,13 @@ class NotebookGrader:
         obstructed = obstacles.find(run)
         for question in self.master.questions:
             if question.answers and not is_unattempted(question, work):
-                versions = self._versions(work, question, lost, obstructed)
+                # One run serves the later questions too, as far as they have lost points.
+                later = [t for t in first if t.index >= question.tests[0].index]
+                open_tests = [*question.tests, *(t for t in later if not first[t].passed)]
+                versions = self._versions(work, question, lost, obstructed, open_tests)
                 attempt = partial(self._attempt, files=files, obstacles=obstacles)
-                options = Options(shown=False, endless=_aside_from(question, run.timed_out))
+                endless = _aside_from(question, run.timed_out)
+                options = replace(self._unshown(open_tests), endless=endless)
                 verdicts |= _second_marking(
                     question, versions, attempt, options, obstacles, verdicts
                 )
@@ -113,12 +118,22 @@ class NotebookGrader:
     ) -> Verdicts:
         """The verdicts on one part, or on all, of work whose other parts are right."""
         cells = work.cells
+        tests = [test for test in self.key if part in (None, test.part)]
         if part is not None:
-            cells = _down_to(cells, [test for test in self.key if test.part == part])
-        options = Options(shown=False, seed=seed, patience=patience)
+            cells = _down_to(cells, tests)
+        options = replace(self._unshown(tests), seed=seed, patience=patience)
         verdicts = self._judge(self._runner.run(cells, self.files, options))
         verdicts = review(self.master, RebuiltNotebook(cells), verdicts)
         return {test: v for test, v in verdicts.items() if part in (None, test.part)}
+
+    def _unshown(self, tests: Collection[MasterCell]) -> Options:
+        """For these tests' verdicts. One may look at a drawn figure, but not of another part."""
+        undrawn = {
+            slot
+            for slot in self._with_figures
+            if not any(slot.index < test.index and slot.part == test.part for test in tests)
+        }
+        return Options(shown=False, undrawn=undrawn)
 
     def _attempt(
         self, cells: Sequence[RebuiltCell], options: Options, files: Files, obstacles: Obstacles
@@ -153,6 +168,7 @@ class NotebookGrader:
         question: Question,
         lost: list[Question],
         obstructed: Collection[int],
+        open_tests: Collection[MasterCell],
     ) -> Iterator[Version]:
         """Each once, and not the one that was run first."""
         if not (self.master.is_python or self.master.parts):
@@ -170,7 +186,7 @@ class NotebookGrader:
             for cells in (version.cells, *fillings):
                 if (code := _code(_down_to(cells, question.tests))) not in tried:
                     tried.append(code)
-                    yield replace(version, cells=cells)
+                    yield replace(version, cells=_down_to(cells, open_tests))
 
     def _judge(self, run: Run) -> Verdicts:
         return {
@@ -181,7 +197,7 @@ class NotebookGrader:
 
     def _try_junk(self, work: RebuiltNotebook, slot: MasterCell) -> JunkTrial:
         tests = self.master.tests_of(slot)
-        options = Options(shown=False, patience=self.patience)
+        options = replace(self._unshown(tests), patience=self.patience)
         run = self._runner.run(_down_to(work.cells, tests), self.files, options)
         verdicts = {test: v for test, v in self._judge(run).items() if test in tests}
         reports = [each for cell, own in run if cell.slot in (slot, *tests) for each in own]

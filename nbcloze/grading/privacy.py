@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from nbcloze.analysis.ipython import as_runnable
 from nbcloze.analysis.names import bound_names, cell_names, free_names
-from nbcloze.analysis.scopes import names_in
+from nbcloze.analysis.scopes import loop_variables, names_in
 from nbcloze.master.model import Master, MasterCell
 
 HIDDEN_SUFFIX = " (hidden)"  # no code can spell a name that ends so
@@ -79,7 +79,10 @@ class Public:
                 return True
             case ast.Expr(value=ast.Call(func=function, args=[value, *_])):
                 is_expect = ast.unparse(function) in self.expect_names
-                return is_expect and all(map(self._is_public, ast.walk(value)))
+                loops = (each for each in ast.walk(value) if isinstance(each, ast.comprehension))
+                own = set[str]().union(*map(loop_variables, loops))
+                nodes = (each for each in ast.walk(value) if getattr(each, "id", None) not in own)
+                return is_expect and all(map(self._is_public, nodes))
         return False
 
     def _is_public(self, node: ast.AST) -> bool:

@@ -8,7 +8,8 @@ from nbcloze.analysis.introspection import reads_its_text, unbroken_cells
 from nbcloze.execution.interface import Executor, File, Program, Results, Step, StepResult, Stop
 from nbcloze.grading.programs import Planner
 from nbcloze.grading.reports import StepReport
-from nbcloze.master.model import Master, Role
+from nbcloze.kernel.protocol import RunCell
+from nbcloze.master.model import Master, MasterCell, Role
 from nbcloze.submission.rebuilding import RebuiltCell
 
 Files = Mapping[str, File]
@@ -23,6 +24,7 @@ class Options:
 
     with_key: bool = False  # as the master's own run
     shown: bool = True  # or no output is kept
+    undrawn: Collection[MasterCell] = ()  # nobody will look at their figures
     relocate: bool = False  # see `nbcloze.kernel.relocation`
     seed: int = 0
     patience: float = math.inf
@@ -40,6 +42,16 @@ class Run:
 
     def __iter__(self) -> Iterator[tuple[RebuiltCell, CellRun]]:
         return zip(self.cells, self.reports, strict=True)
+
+    @property
+    def with_figures(self) -> set[MasterCell]:
+        """The master's cells that drew one."""
+        return {
+            cell.slot
+            for cell, reports in self
+            for output in (output for report in reports for output in report.result.outputs)
+            if cell.slot and "image/png" in output.get("data", {})
+        }
 
     @property
     def timed_out(self) -> list[RebuiltCell]:
@@ -88,6 +100,8 @@ class Runner:
                 cell, with_key=options.with_key, relocate=options.relocate, own_text=has_own_text
             )
             hidden.append([self._is_hidden(cell, step) for step in own])
+            if cell.slot in options.undrawn:
+                own = [s.asking(draw=False) if isinstance(s.request, RunCell) else s for s in own]
             if any(_is_same(cell, each) for each in options.endless):
                 own = [replace(step, patience=_SECOND_WAIT) for step in own]
             steps += _forking(own, before=first + at not in unbroken)

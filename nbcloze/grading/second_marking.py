@@ -54,7 +54,7 @@ def with_earlier_work_put_right(
     start = _start_of(question, work.cells, places)
     end = places[question.tests[-1]] + 1
     corrector = _Corrector(master, work, question)
-    if slips:  # to the end, so that one run serves the later questions too
+    if slips:  # not cut short, so that one run can serve the later questions too
         yield corrector.version(work.cells, slips, pruned_above=0)
     yield corrector.version(work.cells[:end], earlier, pruned_above=start)
     yield corrector.version(work.cells[:end], earlier, pruned_above=end)

@@ -21,6 +21,7 @@ class Shown:
         self, runner: Runner, tests: Mapping[MasterCell, CompiledTest], masters: Run
     ) -> None:
         self._runner, self._tests = runner, tests
+        self._with_figures = masters.with_figures
         self._masters = {cell.slot: outputs_of(reports) for cell, reports in masters}
         if any(test.shares_secrets for test in tests.values()):
             self._masters = {}  # its own outputs may show them
@@ -39,7 +40,9 @@ class Shown:
             return run.reports
         # It branches off the run that counts, just before that test.
         cells = [*run.cells[:first], *map(_as_released, run.cells[first : doubtful[-1] + 1])]
-        options = replace(run.options, endless=run.timed_out)
+        shown = {run.cells[at].slot for at in doubtful}
+        undrawn = self._with_figures.intersection(c.slot for c in run.cells[first:]) - shown
+        options = replace(run.options, undrawn=undrawn, endless=run.timed_out)
         again = self._runner.run(cells, files, options)
         return [
             _ending_as(reports, again.reports[at]) if at in doubtful else reports

@@ -34,6 +34,7 @@ class RunCell(_Request, frozen=True):
     """Run the step's code as Jupyter would."""
 
     by_master: bool = False
+    draw: bool = True  # whether to render figures
     relocate: bool = False  # lead its paths to the files that are here
     canonical_step: int | None = None  # its place in the program, if the text is canonical
 

@@ -96,7 +96,7 @@ class Kernel(IPythonKernel):
     def _answer(self, message: Message) -> None:
         shell = self.shell
         shell.figures = 0
-        shell.draw(True)
+        shell.draw(not isinstance(message.request, RunCell) or message.request.draw)
         self.make_room_for_text()
         self.tests.offer()
         header = {"msg_id": str(message.number), "msg_type": "execute_request"}
