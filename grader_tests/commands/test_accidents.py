@@ -174,6 +174,6 @@ def test_one_kernel_that_fails_to_start_stops_nothing(small, monkeypatch):
         monkeypatch.undo()
         raise StartError("A kernel did not start.")
 
-    monkeypatch.setattr(Client, "wait_for", fail_once)
+    monkeypatch.setattr(Client, "wait_for_start", fail_once)
     small.grade()
     assert small.statuses()["student"].score == 5

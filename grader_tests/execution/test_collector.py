@@ -51,9 +51,10 @@ send('stream', {'name': 'stdout', 'text': 5})
 send('error', {'ename': None})
 send('display_data', {'data': []})
 send('update_display_data', {'data': {}, 'transient': 7})
-send('stream', b'not json')
-send('stream', b'[' * 100_000)
-send('stream', rb'{"name": "stdout", "text": "\ud800"}')
+line = kernel.session.channel.socket.sendall
+line(b'no number\n2 stream not json\n2 stream ' + b'[' * 100_000 + b'\n')
+line(b'1 stream {"name": "stdout", "text": "of another step"}\n2 stream {"cut": ')
+send('stream', {'name': 'stdout', 'text': '\ud800'})
 """
     outputs = run(warm, SEND, forged)[1].outputs
     assert json.loads(json.dumps(outputs, ensure_ascii=False).encode()) == [

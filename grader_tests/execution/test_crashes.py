@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader_tests.execution.running import run, text, texts
+from grader_tests.execution.running import engine, run, text, texts
 from nbcloze.execution.interface import Ending, Step
 
 STUBBORN = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass"
@@ -76,13 +76,20 @@ def test_each_of_several_crashes_costs_its_own_step_and_files_are_made_again(war
     assert text(results[4]) == "a\nb"
 
 
-def test_a_step_that_crashes_only_when_replayed_is_left_out_from_then_on(warm, time_to_stop):
-    after_a_timeout = "import os\nif 'started' not in globals(): os._exit(1)"
-    results = run(
-        warm, endless("started = 1\nwhile True: pass"), after_a_timeout, "os._exit(1)", "2"
+def test_a_step_that_crashes_only_when_replayed_is_left_out_from_then_on(tmp_path):
+    mark = str(tmp_path / "mark")  # outside the scratch folder, so it outlasts the kernel
+    once = (
+        f"import os\nif os.path.exists({mark!r}): os._exit(1)\nos.mkdir({mark!r}); print('first')"
     )
-    assert [r.ending for r in results] == [Ending.TIMEOUT, Ending.CRASH, Ending.CRASH, Ending.OK]
-    assert text(results[1]) == ""
+    with engine(policy=None) as executor:
+        results = run(executor, once, "os._exit(1)", "2")
+    assert [r.ending for r in results] == [Ending.CRASH, Ending.CRASH, Ending.OK]
+    assert text(results[0]) == ""
+
+
+def test_what_a_step_did_before_it_timed_out_outlasts_a_later_crash(warm, time_to_stop):
+    looping = Step("started = 1\nwhile True: pass", patience=0.5)
+    assert texts(warm, looping, "import os; os._exit(1)", "started")[-1] == "1"
 
 
 def test_input_is_an_explained_error(warm):
@@ -113,16 +120,12 @@ def test_an_awkward_step_neither_waits_nor_harms_the_next(warm, cell):
     assert around(warm, cell).ending in (Ending.OK, Ending.ERROR)
 
 
-def test_forged_replies_do_not_keep_a_step_going(warm, time_to_stop, monkeypatch):
-    monkeypatch.setattr("nbcloze.execution.client._IDLE_SECONDS", 0.3)
+def test_a_forged_reply_does_not_keep_a_step_going(warm, time_to_stop):
     forging = """
 import time
-kernel = get_ipython().kernel
-parent = kernel.get_parent()
-def reply():
-    kernel.session.send(kernel.shell_stream, 'execute_reply', {'status': 'ok'}, parent,
-                        ident=kernel._parent_ident['shell'])
-for _ in range(1200): reply(); time.sleep(0.05)
+for _ in range(1200):
+    get_ipython().kernel.session.send(None, 'execute_reply', {'status': 'ok'})
+    time.sleep(0.05)
 raise SystemExit('every reply was waited for')
 """
     # The next step finds the kernel busy, until its own time runs out and the loop is interrupted.

@@ -6,6 +6,7 @@ import pytest
 
 from grader_tests.execution.running import engine, images, run, text, texts
 from nbcloze.execution.interface import Ending, Step
+from nbcloze.kernel.protocol import RunCell
 from nbcloze.sandbox.policy import Policy
 
 LIBRARIES = ["numpy.random", "pandas", "matplotlib.pyplot", "torch", "joblib", "ipywidgets"]
@@ -178,5 +179,5 @@ for _ in range(2000): display(figure)
 
 def test_figures_are_not_rendered_when_the_order_says_so(loaded):
     cell = CELLS["figure"][0]
-    undrawn, drawn = run(loaded, Step(cell, {"draw": False}), cell)
+    undrawn, drawn = run(loaded, Step(cell, RunCell(draw=False)), cell)
     assert (len(images(undrawn)), len(images(drawn))) == (0, 1)

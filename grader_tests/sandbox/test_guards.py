@@ -188,7 +188,8 @@ def test_a_policys_paths_may_be_relative_or_links(system, tmp_path, monkeypatch)
 
 def reached_in_another_kernel(system, *, confined):
     waiting = """
-import os, time
+import os, socket, time
+server = socket.socket(socket.AF_UNIX); server.bind('socket'); server.listen()
 os.mkdir(f'pid-{os.getpid()}')
 while not os.path.exists('done'): time.sleep(0.02)
 """
@@ -200,13 +201,13 @@ while not os.path.exists('done'): time.sleep(0.02)
         waiter = pool.submit(texts, executor, waiting)
         [mark] = eventually(lambda: list(temp.glob("*/*/work/pid-*")))
         scratch, pid = mark.parent.parent, mark.name.removeprefix("pid-")
-        port = next(scratch.glob("socket-*"))
+        port = scratch / "work/socket"
         probes = {
             "signal": f"os.kill({pid}, 0)",
             "group": f"os.killpg({pid}, 0)",
             "environment": f"open('/proc/{pid}/environ').read()",
-            "key": f"open('{scratch}/connection.json')",
-            "root": f"open('/proc/{pid}/root{scratch}/connection.json')",
+            "output": f"open('{scratch}/stdout')",
+            "root": f"open('/proc/{pid}/root{scratch}/stdout')",
             "socket": f"socket.socket(socket.AF_UNIX).connect('{port}')",
             "write": f"open('{scratch}/work/planted', 'w')",
         }

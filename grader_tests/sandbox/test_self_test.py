@@ -65,7 +65,7 @@ def test_a_kernel_that_cannot_confine_itself_runs_nothing(tmp_path):
 from nbcloze.kernel import start
 confine = start.confine
 def only_in_the_probe(policy, way, scratch, limits):
-    assert not (scratch / "connection.json").exists()
+    assert not (scratch / "socket").exists()
     confine(policy, way, scratch, limits)
 start.confine = only_in_the_probe
 """

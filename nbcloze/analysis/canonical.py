@@ -1,6 +1,7 @@
 """A cell as Python itself would write it: the same code, with nothing of its author's own."""
 
 import ast
+import builtins
 import re
 from contextlib import suppress
 from functools import lru_cache
@@ -38,6 +39,8 @@ def _may_be_a_magic(source: str, tree: ast.Module) -> bool:
     """As `pwd` and `ls -l` are, in a cell of one line."""
     match tree.body:
         case [ast.Expr(ast.Call(ast.Attribute()))]:
+            return False
+        case [ast.Expr(ast.Call(ast.Name(name)))] if hasattr(builtins, name):
             return False
         case [ast.Expr()]:
             return len(source.strip().splitlines()) == 1

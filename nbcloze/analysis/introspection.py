@@ -22,7 +22,7 @@ _CLOCK = re.compile(
 )
 _DEFINITION = re.compile(r"\b(def|lambda|as|Timer)\b")  # which can read the clock in any later cell
 _PROCESS = re.compile(
-    r"\b(getp?pid|psutil|multiprocess(ing)?|get_native_id|native_id|getrusage|os\.times|st_ino"
+    r"\b(getp?pid|Process|get_native_id|native_id|getrusage|os\.times|st_ino"
     r"|st_ctime\w*|getctime|process_time\w*|thread_time\w*|faulthandler)\b|/proc/"
 )
 

@@ -5,7 +5,7 @@ import pytest
 
 from grader_tests.execution import running
 from nbcloze.errors import ExecutionError
-from nbcloze.execution.interface import Program, Step
+from nbcloze.execution.interface import Step
 from nbcloze.kernel.protocol import RunCell
 
 UNIQUE = "import uuid; uuid.uuid4()"  # no seed reaches it, so it tells one run from another
@@ -49,11 +49,3 @@ def test_a_fault_of_the_machine_is_not_remembered_as_a_result(warm):
 
 def test_a_program_that_may_not_be_shared_runs_each_time(warm):
     assert running.texts(warm, UNIQUE) != running.texts(warm, UNIQUE)
-
-
-def test_a_batch_gives_each_program_its_own_results(warm):
-    programs = [Program([Step(f"{number} + 1")], {}) for number in range(5)]
-    done = {
-        program.steps[0].code: running.text(results[0]) for program, results in warm.run(programs)
-    }
-    assert done == {f"{number} + 1": str(number + 1) for number in range(5)}
