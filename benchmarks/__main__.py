@@ -4,12 +4,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cluster, commands, grading
+from benchmarks import cluster, commands, grading, sharing
 
 SECTIONS = {
     "penguins": grading.penguins,
     "peers": grading.peers,
     "assignments": grading.other_assignments,
+    "sharing": sharing.ratios,
     "authoring": commands.authoring,
     "scale": commands.at_scale,
     "cluster": cluster.ceiling,

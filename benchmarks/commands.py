@@ -35,7 +35,7 @@ def at_scale(folder: Path) -> Iterator[str]:
         run(folder, f"nbcloze init {course.name}")
         run(
             course,
-            f"nbcloze simulate penguins --students {students} --kinds right --download a.zip",
+            f"nbcloze simulate penguins --students {students} --kinds typical --download a.zip",
         )
 
         ours = run(course, "nbcloze collect penguins a.zip --roster a-roster.csv")

@@ -12,10 +12,12 @@ from benchmarks.timing import run
 STOCK_COMMANDS = "nbgrader autograde {0} {1} && nbgrader generate_feedback {0} {1}"
 
 
-def make_course(root: Path, name: str, students: int, kinds: str = "right") -> Path:
+def make_course(root: Path, name: str, students: int, kind: str = "typical") -> Path:
+    """Its first student is right in everything, so that both sides' scores can be compared."""
     run(root.parent, f"nbcloze init {root.name}")
     write_plain_master(root / "source" / "plain")
     run(root, f"nbcloze release {name} --force")
+    kinds = ",".join(["right", *[kind] * (students - 1)])
     run(root, f"nbcloze simulate {name} --students {students} --kinds {kinds}")
     return root
 

@@ -11,11 +11,11 @@ CLASS = 200
 
 
 def penguins(folder: Path) -> Iterator[str]:
-    course = make_course(folder / "right", "penguins", CLASS)
+    course = make_course(folder / "typical", "penguins", CLASS)
     ours = run(course, "nbcloze grade")
     stock = time_stock(course, "penguins", sample=10)
     yield f"nbgrader takes {stock.one:.1f} s for one, and {stock.each_more:.2f} s for each more"
-    yield compared(f"{CLASS} right", ours.seconds, stock.of(CLASS))
+    yield compared(f"{CLASS} typical", ours.seconds, stock.of(CLASS))
 
     again = run(course, "nbcloze grade")
     assert "Graded 0 now" in again.printed
@@ -24,10 +24,10 @@ def penguins(folder: Path) -> Iterator[str]:
     single = run(make_course(folder / "one", "penguins", 1), "nbcloze grade")
     yield compared("One submission", single.seconds, stock.one)
 
-    course = make_course(folder / "mixed", "penguins", CLASS, "right,different,wrong")
+    course = make_course(folder / "unlike", "penguins", CLASS, "unlike")
     ours = run(course, "nbcloze grade")
-    stock = time_stock(course, "penguins", sample=10)
-    yield compared(f"{CLASS}, a third wrong", ours.seconds, stock.of(CLASS))
+    stock = time_stock(course, "penguins", sample=5)
+    yield compared(f"{CLASS} right, no two alike", ours.seconds, stock.of(CLASS))
 
 
 def peers(folder: Path) -> Iterator[str]:
@@ -45,11 +45,6 @@ def peers(folder: Path) -> Iterator[str]:
         one_thread = "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1"
         return run(twin, f"{one_thread}; ({odd}) & first=$!; {even} && wait $first").seconds
 
-    def plugged_in(students: int) -> float:
-        twin = stock_twin(course, "penguins", students)
-        shutil.copy(course / "nbgrader_config.py", twin)
-        return run(twin, STOCK_COMMANDS.format("penguins", "")).seconds
-
     def otter(students: int) -> float:
         script = Path(__file__).with_name("otter_side.py")
         return run(course, f"python '{script}' penguins {students}").seconds
@@ -57,22 +52,26 @@ def peers(folder: Path) -> Iterator[str]:
     for peer, seconds in (
         ("two nbgraders side by side", two_nbgraders),
         ("otter-grader", otter),
-        ("nbgrader's commands on our engine", plugged_in),
     ):
         few, more = seconds(2), seconds(8)
-        yield compared(f"{CLASS} right", ours, few + (CLASS - 2) * (more - few) / 6, peer)
+        yield compared(f"{CLASS} typical", ours, few + (CLASS - 2) * (more - few) / 6, peer)
+
+    twin = stock_twin(course, "penguins", CLASS)
+    shutil.copy(course / "nbgrader_config.py", twin)
+    plugged_in = run(twin, STOCK_COMMANDS.format("penguins", "")).seconds
+    yield compared(f"{CLASS} typical", ours, plugged_in, "nbgrader's commands on our engine")
 
 
 def other_assignments(folder: Path) -> Iterator[str]:
     for name, students, sample in (
         ("plain", CLASS, 20),
-        ("classifiers", 60, 4),
-        ("logistic", 60, 4),
-        ("kmeans", 60, 4),
+        ("classifiers", 100, 6),
+        ("logistic", 100, 6),
+        ("kmeans", 100, 6),
     ):
         course = make_course(folder / name, name, students)
         ours, stock = run(course, "nbcloze grade").seconds, time_stock(course, name, sample)
-        yield compared(f"{students} right, {name}", ours, stock.of(students))
+        yield compared(f"{students} typical, {name}", ours, stock.of(students))
 
 
 def _stock_rerun(course: Path, twin: Path) -> float:

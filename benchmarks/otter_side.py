@@ -33,5 +33,5 @@ for submission in sorted(Path("submitted").resolve().glob(f"*/{name}/*.ipynb"))[
                 Path("tests", f"{tags.grade_id}.py").write_text(test)
         tests = [str(path) for path in Path("tests").iterdir()]
         results = grade_notebook(str(submission), tests_glob=tests, cwd=folder, test_dir="tests")
-    if not 0 < results.total == results.possible:
+    if submission.parts[-3].endswith("right") and not 0 < results.total == results.possible:
         sys.exit(f"otter gave right work {results.total} of {results.possible}")

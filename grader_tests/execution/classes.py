@@ -48,7 +48,7 @@ def program(cells, files=None, **options):
 def run_class(executor, class_, files=None, threads=1):
     """Each student's results. Kernels fork wherever students part, however quick the cells are."""
     programs = [program(cells, files) for cells in class_]
-    with mock.patch.object(traversal, "FORK_SECONDS", 0):
+    with mock.patch.object(traversal, "FORK_SECONDS", -1):
         subtrees = executor.subtrees(programs)
         done = dict(side_by_side(lambda at: (at, executor.run(programs[at])), subtrees, threads))
     return [done[at] for at in range(len(programs))]

@@ -24,6 +24,7 @@ from nbcloze.execution.cluster import ClusterExecutor
 from nbcloze.execution.cluster_versions import unlike, unlike_here
 from nbcloze.execution.interface import File, Program, Step
 from nbcloze.execution.local import ExecutorSettings, LocalExecutor
+from nbcloze.execution.tree import Route
 from nbcloze.limits import Limits
 from nbcloze.sandbox.policy import Policy
 
@@ -122,9 +123,9 @@ def test_a_worker_keeps_only_the_files_of_recent_programs(tmp_path, monkeypatch)
     monkeypatch.setattr(cluster_worker, "_RECENT_PROGRAMS", 2)
     with closing(cluster_worker._Engine(SETTINGS, tmp_path, 1)) as engine:
         engine.store({"data": b"", "first": b""})
-        engine.run(program(), {"a": "data", "b": "first"})
+        engine.run(program(), Route(), {"a": "data", "b": "first"})
         engine.store({"second": b""})
-        engine.run(program(), {"a": "data", "b": "second"})
+        engine.run(program(), Route(), {"a": "data", "b": "second"})
         assert engine.lacking(["data", "first", "second"]) == {"first"}
 
 

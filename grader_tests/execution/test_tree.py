@@ -1,5 +1,7 @@
 """A class runs as a tree, and each student gets what they would have got alone."""
 
+import tempfile
+
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -48,6 +50,11 @@ LEFT_AND_USED = {
     "mapped file": (
         "np.save('a.npy', [1]); a = np.load('a.npy', mmap_mode='r')",
         "print(a)\nnp.load('a.npy', mmap_mode='r+')[0] += 1\nprint(a)",
+    ),
+    "given file in memory": (
+        "x = 7",
+        "with open('rows.txt', 'r+b') as f, mmap.mmap(f.fileno(), 0) as m:\n"
+        "    print(m[0]); m[0] += 1",
     ),
     "thread": (
         "go, got = threading.Event(), []\n"
@@ -155,6 +162,14 @@ def test_cells_that_differ_in_comments_and_spacing_run_once(tree):
 def test_ordinary_work_does_not_stop_the_sharing(tree, name):
     class_ = [[IMPORTS, LEFT_AND_USED[name][0], UNIQUE, f"{at}", "0"] for at in range(3)]
     assert len({text(each[2]) for each in run_class(tree, class_, FILES)}) == 1
+
+
+def test_a_write_that_leaves_a_files_time_alone_is_undone_too(monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", "/dev/shm")  # where `mmap` writes so
+    used = LEFT_AND_USED["given file in memory"][1]
+    with engine() as executor:
+        results = run_class(executor, [[IMPORTS, UNIQUE, each, used] for each in "12"], FILES)
+    assert len({(text(each[1]), text(each[3])) for each in results}) == 1
 
 
 def test_no_kernel_waits_between_two_readings_of_the_clock(tree):

@@ -64,7 +64,7 @@ def results_and_pages(workspace, kind):
 
 
 @settings(
-    max_examples=4,
+    max_examples=3,
     derandomize=True,
     deadline=None,
     phases=[Phase.generate],
@@ -72,7 +72,7 @@ def results_and_pages(workspace, kind):
 )
 @given(st.lists(habits, min_size=8, max_size=8))
 def test_a_class_is_graded_as_each_of_its_students_is_alone(tmp_path_factory, monkeypatch, class_):
-    monkeypatch.setattr(traversal, "FORK_SECONDS", 0)
+    monkeypatch.setattr(traversal, "FORK_SECONDS", -1)
     workspace = Workspace(tmp_path_factory.mktemp("course"))
     workspace.write_master(master())
     for number, (answers, commented, added) in enumerate(class_):

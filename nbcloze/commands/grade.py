@@ -119,11 +119,11 @@ def store(finished: Finished, before: StudentStatus, structure: Structure) -> St
 def _grade_all(
     assignment: Assignment, due: Mapping[str, StudentStatus], executor: Executor, progress: Progress
 ) -> None:
-    grader = Grader(assignment.materials, executor)
+    submissions = [each.submission for each in due.values() if each.submission]
+    grader = Grader(assignment.materials, executor, coming=submissions)
     structure = prepare(assignment, progress)
     for fault in grader.faults:
         progress.say(f"The master fails, so students who fail there too are held: {fault}")
-    submissions = [each.submission for each in due.values() if each.submission]
     with closing(grader.grade_all(submissions)) as results:
         for graded in progress.track(results, len(due), f"Grading {assignment.name}"):
             finished = finish(assignment, grader, graded)

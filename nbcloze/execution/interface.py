@@ -82,6 +82,7 @@ class Program:
     seed: int = 0
     patience: float = math.inf  # for every step
     may_be_shared: bool = False  # steps that it has in common with others may run once for all
+    likely_forks: Sequence[int] = ()  # after how many steps a program to come may leave it
 
     @cached_property
     def key(self) -> Hashable:

@@ -13,6 +13,8 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import psutil
+
 from nbcloze.execution.client import Client
 from nbcloze.execution.connections import Connection, OwnConnection
 from nbcloze.execution.interface import Program, Step, StepResult
@@ -32,6 +34,7 @@ from nbcloze.limits import MEGABYTE
 
 _MOST_PARKED = 32
 _ANSWER_SECONDS = 20
+_BYTES_A_SECOND = 500 * MEGABYTE
 
 
 class LaneError(Exception):
@@ -87,15 +90,17 @@ class Lane:
         """What each parked kernel has behind it, from the first to the last."""
         return [each.history for each in self._parked]
 
+    @property
+    def seconds_to_restore(self) -> float:
+        """The given files are read through before each branch."""
+        return self._scratch.given_bytes / _BYTES_A_SECOND
+
     def park(self, history: Sequence[Done]) -> bool:
         """Keep the running kernel as it is, and go on in its fork. False if that is not safe."""
-        connection, growth = (
-            self.client.connection,
-            resident_bytes(self._pid) - self._memory_at_start,
-        )
-        held = sum(each.growth for each in self._parked) + growth  # at worst, they share no page
-        is_full = len(self._parked) == _MOST_PARKED or held > self._spec.limits.memory_mb * MEGABYTE
-        if is_full or not isinstance(connection, OwnConnection) or self._running() != [self._pid]:
+        connection = self.client.connection
+        growth = resident_bytes(self._pid) - self._memory_at_start
+        is_alone = self._running() == [self._pid]
+        if not (is_alone and self._has_room_for(growth) and isinstance(connection, OwnConnection)):
             return False
         try:
             files = self._scratch.save()
@@ -139,6 +144,11 @@ class Lane:
         for connection in (self.client.connection, *(each.connection for each in self._parked)):
             connection.close()
         self._closing.close()
+
+    def _has_room_for(self, growth: int) -> bool:
+        held = sum(each.growth for each in self._parked) + growth  # at worst, they share no page
+        room = min(self._spec.limits.memory_mb * MEGABYTE, psutil.virtual_memory().available / 4)
+        return len(self._parked) < _MOST_PARKED and held <= room
 
     def _run_in(self, pid: int, connection: Connection) -> None:
         self._pid, self._is_ended, self._ending_signal = pid, False, 0

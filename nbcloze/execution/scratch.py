@@ -4,6 +4,7 @@ Student code has written the folder, and the grader may be root. So no link is f
 file is changed in place.
 """
 
+import hashlib
 import os
 import shutil
 import stat
@@ -19,8 +20,7 @@ from nbcloze.limits import MEGABYTE
 _MOST_BYTES = 32 * MEGABYTE  # of files that the steps wrote
 _MOST_FILES = 1000
 _DEEPEST = 50
-# Any write gives a file a later time, however coarse the clock. A kernel cannot set it back.
-_GIVEN_AT = 1_000_000_000 * 10**9
+_TO_READ = os.O_RDONLY | os.O_NONBLOCK
 
 
 class NotRestorableError(OSError):
@@ -41,13 +41,8 @@ class Scratch:
     def __init__(self, root: Path, work: Path, given: Mapping[str, File]) -> None:
         self._root = root
         copy_into(work, {name: file.content for name, file in given.items()})
-        self._given: dict[int, File] = {}  # by inode
-        self.given_bytes = 0
-        for name, file in given.items():
-            os.utime(work / name, ns=(_GIVEN_AT, _GIVEN_AT))
-            found = (work / name).stat()
-            self._given[found.st_ino] = file
-            self.given_bytes += found.st_size
+        self._given = {file.digest: file for file in given.values()}
+        self.given_bytes = sum(file.size for file in given.values())
 
     def save(self) -> dict[str, Entry]:
         self._room, self._files = _MOST_BYTES, 0
@@ -72,29 +67,25 @@ class Scratch:
                 return Entry(found, self._save(inner, depth + 1))
         if stat.S_ISSOCK(found.st_mode) and not depth:
             return Entry(found, None)
-        if given := self._given_as(found):
-            return Entry(found, given)
-        self._room, self._files = self._room - found.st_size, self._files + 1
-        if self._room < 0 or self._files > _MOST_FILES or found.st_nlink > 1:
+        if found.st_nlink > 1:
             raise NotRestorableError(name)
         if stat.S_ISLNK(found.st_mode):
             return Entry(found, os.readlink(name, dir_fd=folder))
         if not stat.S_ISREG(found.st_mode):
             raise NotRestorableError(name)
-        with _opened(name, folder, os.O_RDONLY | os.O_NONBLOCK) as file:
-            return Entry(found, File(os.read(file, found.st_size)))
-
-    def _given_as(self, found: os.stat_result) -> File | None:
-        """The given file that this still is."""
-        is_untouched = found.st_mtime_ns == _GIVEN_AT and found.st_nlink == 1
-        is_file = stat.S_ISREG(found.st_mode)
-        return self._given.get(found.st_ino) if is_untouched and is_file else None
+        with _opened(name, folder, _TO_READ) as file:
+            if given := self._given.get(_digest(file)):
+                return Entry(found, given)
+            self._room, self._files = self._room - found.st_size, self._files + 1
+            if self._room < 0 or self._files > _MOST_FILES:
+                raise NotRestorableError(name)
+            return Entry(found, File(os.pread(file, found.st_size, 0)))
 
     def _restore(self, folder: int, saved: Mapping[str, Entry]) -> None:
         kept = set()
         for name in os.listdir(folder):
             found = os.lstat(name, dir_fd=folder)
-            if name in saved and self._may_stay(found, saved[name]):
+            if name in saved and _has_stayed(folder, name, found, saved[name]):
                 kept.add(name)
             elif stat.S_ISDIR(found.st_mode):
                 shutil.rmtree(name, dir_fd=folder)
@@ -108,26 +99,35 @@ class Scratch:
                     self._restore(inner, entry.content)
                     _set_attributes(inner, entry.found)
             elif name not in kept:
-                self._make(folder, name, entry)
+                _make(folder, name, entry)
 
-    def _may_stay(self, found: os.stat_result, entry: Entry) -> bool:
-        if found.st_mode != entry.found.st_mode:
-            return False
-        if isinstance(entry.content, File):
-            return self._given_as(found) is entry.content
+
+def _has_stayed(folder: int, name: str, found: os.stat_result, entry: Entry) -> bool:
+    """A file is judged by its content: a write through `mmap` need not change its time."""
+    if found.st_mode != entry.found.st_mode:
+        return False
+    if not isinstance(entry.content, File):
         return not isinstance(entry.content, str)
+    if found.st_mtime_ns != entry.found.st_mtime_ns or found.st_nlink > 1:
+        return False
+    with _opened(name, folder, _TO_READ) as file:
+        return _digest(file) == entry.content.digest
 
-    def _make(self, folder: int, name: str, entry: Entry) -> None:
-        if isinstance(entry.content, str):
-            os.symlink(entry.content, name, dir_fd=folder)
-            return
-        assert isinstance(entry.content, File)
-        with _opened(name, folder, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as file:
-            with open(file, "wb", closefd=False) as target, entry.content.open() as source:
-                shutil.copyfileobj(source, target)
-            _set_attributes(file, entry.found)
-            if entry.found.st_mtime_ns == _GIVEN_AT:
-                self._given[os.fstat(file).st_ino] = entry.content
+
+def _make(folder: int, name: str, entry: Entry) -> None:
+    if isinstance(entry.content, str):
+        os.symlink(entry.content, name, dir_fd=folder)
+        return
+    assert isinstance(entry.content, File)
+    with _opened(name, folder, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as file:
+        with open(file, "wb", closefd=False) as target, entry.content.open() as source:
+            shutil.copyfileobj(source, target)
+        _set_attributes(file, entry.found)
+
+
+def _digest(descriptor: int) -> str:
+    with open(descriptor, "rb", closefd=False) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

@@ -50,7 +50,7 @@ class Traversal:
         parked_at = len(behind)
         while not self.is_finished:
             at = len(self.history)
-            if self._is_worth_parking(parked_at):
+            if self._is_worth_parking(lane, parked_at):
                 lane.park(self.history)
                 parked_at = at  # one that refused is not asked again at once
             step = self._program.steps[at]
@@ -90,13 +90,14 @@ class Traversal:
         kept = result.outputs if step.keep_output else ()
         return Done(step, is_canonical, replace(result, outputs=kept, size=outputs.used))
 
-    def _is_worth_parking(self, parked_at: int) -> bool:
+    def _is_worth_parking(self, lane: Lane, parked_at: int) -> bool:
         at = len(self.history)
         if not self._may_park or not self._program.steps[at].may_fork_before:
             return False
         if any(done.result.may_be_disturbed for done in self.history):
             return False  # it will be run again, from before that step
         least = FORK_SECONDS if at in self._route.forks else CHECKPOINT_SECONDS
+        least += 2 * lane.seconds_to_restore
         is_last = at == len(self._program.steps) - 1 and at not in self._route.forks
         return at > parked_at and not is_last and seconds_of(self.history[parked_at:]) >= least
 

@@ -49,7 +49,7 @@ class Tree:
             path[-1].running = path[-1].running or threading.Lock()
             shared = sum(node.visits > 1 for node in path[1:])
             forks = frozenset(at for at, node in enumerate(path) if len(node.children) > 1)
-        return path[-1], Route(shared, forks)
+        return path[-1], Route(shared, forks.union(program.likely_forks))
 
     def _add(self, program: Program) -> list[Node]:
         """Its node before each step, and after the last."""

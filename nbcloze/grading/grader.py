@@ -2,7 +2,8 @@
 
 import errno
 import logging
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
@@ -64,10 +65,20 @@ class _Job:
 class Grader:
     """Grades submissions of one assignment. It runs the masters when it is made."""
 
-    def __init__(self, materials: Materials, executor: Executor) -> None:
+    def __init__(
+        self, materials: Materials, executor: Executor, *, coming: Sequence[Submission] = ()
+    ) -> None:
+        """The first of the submissions that are `coming` are read while the masters run."""
         self._materials, self._executor = materials, executor
-        self._graders = {m: notebook_grader(materials, m, executor) for m in materials.masters}
         self._is_stopped = False
+        reader = ThreadPoolExecutor(1)
+        self._read_ahead = {each: reader.submit(self._read, each) for each in coming[:_BATCH]}
+        reader.shutdown(wait=False)
+        try:
+            self._graders = {m: notebook_grader(materials, m, executor) for m in materials.masters}
+        except BaseException:
+            reader.shutdown(cancel_futures=True)
+            raise
         self.faults = [fault for grader in self._graders.values() for fault in grader.faults]
 
     def grade(self, submission: Submission) -> GradedSubmission:
@@ -103,16 +114,22 @@ class Grader:
             for subtree in self._executor.subtrees(firsts):
                 yield [jobs[index] for index in subtree]
 
-    def _start(self, submission: Submission) -> _Job:
+    def _read(self, submission: Submission) -> _Job:
         job, materials = _Job(submission), self._materials
         with _noting_errors(job):
             job.notebooks = discover_notebooks(
                 submission, materials.masters, materials.files, materials.preprocessing
             )
-            works = {master: found.work for master, found in job.notebooks.items()}
+        return job
+
+    def _start(self, submission: Submission) -> _Job:
+        ahead = self._read_ahead.pop(submission, None)
+        job = ahead.result() if ahead else self._read(submission)
+        works = {master: found.work for master, found in job.notebooks.items()}
+        with _noting_errors(job):
             for master, found in job.notebooks.items():
                 if not found.missing:
-                    files = with_notebooks(materials.with_own(found.files), master, works)
+                    files = with_notebooks(self._materials.with_own(found.files), master, works)
                     job.files[master] = files
                     job.plans[master] = self._graders[master].first_plan(found.work, files)
         return job

@@ -96,15 +96,22 @@ class NotebookGrader:
         }
         lost: list[Question] = []
         obstructed = obstacles.find(run)
-        for question in self.master.questions:
+        attempt = partial(self._attempt, files=files, obstacles=obstacles)
+        for at, question in enumerate(self.master.questions):
             if question.answers and not is_unattempted(question, work):
-                # One run serves the later questions too, as far as they have lost points.
-                later = [t for t in first if t.index >= question.tests[0].index]
+                # One run serves the later questions too, unless this one is wrong in itself. After
+                # two such, more are likely, and the next run will part from this at its answer.
+                keeps_failing = at > 1 and lost[-2:] == [*self.master.questions[at - 2 : at]]
+                later = [
+                    t for t in first if t.index > question.tests[0].index and not keeps_failing
+                ]
                 open_tests = [*question.tests, *(t for t in later if not first[t].passed)]
                 versions = self._versions(work, question, lost, obstructed, open_tests)
-                attempt = partial(self._attempt, files=files, obstacles=obstacles)
-                endless = _aside_from(question, run.timed_out)
-                options = replace(self._unshown(open_tests), endless=endless)
+                options = replace(
+                    self._unshown(open_tests),
+                    endless=_aside_from(question, run.timed_out),
+                    fork_before=question.answers[0] if keeps_failing else None,
+                )
                 verdicts |= _second_marking(
                     question, versions, attempt, options, obstacles, verdicts
                 )

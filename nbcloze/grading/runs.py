@@ -29,6 +29,7 @@ class Options:
     seed: int = 0
     patience: float = math.inf
     endless: Collection[RebuiltCell] = ()  # they timed out once, and no score rests on them
+    fork_before: MasterCell | None = None  # the next run is likely to differ from this cell on
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,10 @@ class Runner:
         first = len(sources) - len(cells) - 1
         unbroken = unbroken_cells(sources)
         has_own_text = options.with_key or any(map(reads_its_text, sources))
-        steps, hidden = planner.opening(), []
+        steps, hidden, forks = planner.opening(), [], []
         for at, cell in enumerate(cells):
+            if cell.slot and cell.slot is options.fork_before:
+                forks.append(len(steps))
             own = planner.steps(
                 cell, with_key=options.with_key, relocate=options.relocate, own_text=has_own_text
             )
@@ -109,7 +112,7 @@ class Runner:
         steps += _forking(closing, before=first + len(cells) not in unbroken)
         kernel = self._master.kernel
         is_shared = not options.with_key  # the key's kernel holds what no student's may
-        program = Program(steps, files, kernel, options.seed, options.patience, is_shared)
+        program = Program(steps, files, kernel, options.seed, options.patience, is_shared, forks)
         return Plan(cells, options, program, hidden, planner.native)
 
     def _is_hidden(self, cell: RebuiltCell, step: Step) -> bool:

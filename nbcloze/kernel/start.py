@@ -25,6 +25,7 @@ def become_kernel(spec: KernelSpec) -> None:
         IPYTHONDIR=str(spec.home),
         MPLCONFIGDIR=str(spec.home),
         TMPDIR=str(spec.temp),
+        PLOTLY_RENDERER="plotly_mimetype",  # or it would send its whole script with a figure
         SEABORN_DATA=str(spec.work),  # `sns.load_dataset` then finds the assignment's copy
     )
     if sys.platform == "win32":  # it ignores HOME

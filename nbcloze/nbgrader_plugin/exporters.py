@@ -23,9 +23,11 @@ from nbcloze.course.graded_notebooks import finish
 from nbcloze.course.status import StudentStatus, statuses, store_lateness
 from nbcloze.errors import NbclozeError
 from nbcloze.files import copy_into, remove_tree
-from nbcloze.grading.grader import Grader
+from nbcloze.grading.grader import GradedSubmission, Grader
 from nbcloze.progress import Progress
 from nbcloze.render.wording import hold_text
+
+_AHEAD = 100  # submissions whose results wait in memory until nbgrader asks for them
 
 
 class _Log(Progress):
@@ -111,13 +113,14 @@ class AutogradeExporter(_Adapter):
         with ExitStack() as stack:
             self._graders = {}
             for each in self.assignments.values():
-                executor = stack.enter_context(closing(student_executor(self.course, 1)))
+                executor = stack.enter_context(closing(student_executor(self.course)))
                 self._graders[each] = Grader(each.materials, executor)
             for fault in (fault for each in self._graders.values() for fault in each.faults):
                 self.progress.say(f"The master fails: {fault}")
             with self.course.locked(self.progress.say):
                 self._structures = {each: prepare(each, self.progress) for each in self._graders}
-            self._waiting = set(self._left_to_nbgrader())
+            self._graded_ahead: dict[tuple[Assignment, str], GradedSubmission] = {}
+            self._waiting = dict.fromkeys(self._left_to_nbgrader())  # in the order that it asks
             if self._waiting:
                 # A converter never says that it has finished, and it may skip students.
                 self._close = weakref.finalize(self, stack.pop_all().close)
@@ -125,8 +128,10 @@ class AutogradeExporter(_Adapter):
     def text(self, assignment: Assignment, student: str, notebook: str) -> str:
         # We are asked twice for each notebook, and grade all of a student's at the first.
         if (assignment, student) in self._waiting:
-            self._waiting.remove((assignment, student))
+            del self._waiting[assignment, student]
             try:
+                if (assignment, student) not in self._graded_ahead:
+                    self._grade_ahead(assignment, student)
                 self._grade(assignment, student)
             finally:
                 if not self._waiting:
@@ -151,12 +156,22 @@ class AutogradeExporter(_Adapter):
         found = self.converter.assignments[folder]
         return any(Path(path).stem in assignment.notebooks for path in found)
 
+    def _grade_ahead(self, assignment: Assignment, first: str) -> None:
+        """With the next students that nbgrader will ask for, so that they share cells and cores."""
+        later = [student for own, student in self._waiting if own is assignment and student > first]
+        if not self.converter.force:  # it skips most of those that it has a folder for
+            later = [each for each in later if not assignment.folder("autograded", each).exists()]
+        submissions = [assignment.submission(each) for each in (first, *later[:_AHEAD])]
+        for graded in self._graders[assignment].grade_all(submissions):
+            self._graded_ahead[assignment, graded.submission.student] = graded
+
     def _grade(self, assignment: Assignment, student: str) -> None:
         with self.course.locked(self.progress.say):
             (before,) = statuses(assignment, student)
             assert before.submission
             grader = self._graders[assignment]
-            finished = finish(assignment, grader, grader.grade(before.submission))
+            graded = self._graded_ahead.pop((assignment, student), None)
+            finished = finish(assignment, grader, graded or grader.grade(before.submission))
             after = store(finished, before, self._structures[assignment])
             store_lateness(assignment, [after])
         for hold in after.held:
