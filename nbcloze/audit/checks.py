@@ -6,7 +6,6 @@ from enum import StrEnum
 from functools import partial
 
 from nbcloze.analysis.tokens import has_code
-from nbcloze.audit.dependencies import needed_by, only
 from nbcloze.audit.leaks import leaks
 from nbcloze.audit.tolerances import knife_edges, with_tighter_asserts
 from nbcloze.execution.interface import Executor
@@ -168,20 +167,7 @@ class Audit:
 
     def _try(self, slot: MasterCell, gap: Gap, text: str) -> Verdicts:
         """Only its own part counts, since second marking gives back what later parts lose."""
-        work = self._with(slot, gap, text)
-        run = partial(self._grader.trial, part=slot.part, patience=self._patience)
-        if not self._master.is_python:
-            return run(work)
-        # Most wrong answers show in a run of their own question and the few cells that it needs.
-        # Such a run is believed only if the master's answers pass it.
-        for question in self._master.questions:
-            if slot in question.answers:
-                right = solved(self._master)
-                places = needed_by(question, work) | needed_by(question, right)
-                sound = not _lost(run(only(places, right)))
-                if sound and _lost(verdicts := run(only(places, work))):
-                    return verdicts
-        return run(work)
+        return self._grader.trial(self._with(slot, gap, text), slot.part, patience=self._patience)
 
     def _with(self, slot: MasterCell, gap: Gap, text: str) -> RebuiltNotebook:
         assert slot.cloze
