@@ -59,7 +59,8 @@ def feedback_files(
 
 
 def write_zip(to: Path, files: Mapping[str, Content]) -> None:
-    with zipfile.ZipFile(to, "w", zipfile.ZIP_DEFLATED) as archive:
+    # Figures are most of a page, and packing them harder gains a thirtieth.
+    with zipfile.ZipFile(to, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in files.items():
             archive.writestr(name, content())
 
