@@ -26,12 +26,13 @@ def test_a_program_that_differs_in_any_way_runs_again(warm):
         *texts(warm, UNIQUE + " "),
         *texts(warm, Step(UNIQUE, RunCell(draw=False))),
         *texts(warm, UNIQUE, seed=1),
+        *texts(warm, UNIQUE, circle="other"),
         *texts(warm, UNIQUE, patience=20),
         *texts(warm, UNIQUE, files={"a": b"1"}),
         *texts(warm, UNIQUE, files={"a": b"2"}),
         *texts(warm, UNIQUE, files={"b": b"2"}),
     ]
-    assert len(set(shown)) == 8
+    assert len(set(shown)) == 9
     assert texts(warm, UNIQUE) == shown[:1]
 
 

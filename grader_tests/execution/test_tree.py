@@ -172,6 +172,12 @@ def test_a_write_that_leaves_a_files_time_alone_is_undone_too(monkeypatch):
     assert len({(text(each[1]), text(each[3])) for each in results}) == 1
 
 
+def test_a_parked_kernel_serves_only_its_own_circle(tree):
+    first, second = run_class(tree, [["'circles'", UNIQUE, each, "0"] for each in "12"])
+    other = tree.run(program(["'circles'", UNIQUE, "3", "0"], circle="other"))
+    assert text(first[1]) == text(second[1]) != text(other[1])
+
+
 def test_no_kernel_waits_between_two_readings_of_the_clock(tree):
     timed = ["import time\nstarted = time.monotonic()", UNIQUE]
     class_ = [[*timed, f"{at}", "time.monotonic() - started"] for at in range(3)]

@@ -82,13 +82,14 @@ class Program:
     seed: int = 0
     patience: float = math.inf  # for every step
     may_be_shared: bool = False  # steps that it has in common with others may run once for all
+    circle: str = ""  # it shares a kernel only with programs of the same
     likely_forks: Sequence[int] = ()  # after how many steps a program to come may leave it
 
     @cached_property
     def key(self) -> Hashable:
         """Equal for programs that start alike, before their first step."""
         files = frozenset((name, file.digest) for name, file in self.files.items())
-        return files, self.kernel, self.seed, self.patience
+        return files, self.kernel, self.seed, self.patience, self.circle
 
 
 class Ending(StrEnum):

@@ -24,7 +24,7 @@ from nbcloze.limits import Limits
 from nbcloze.sandbox.confine import why_unavailable
 from nbcloze.sandbox.policy import Policy
 
-_LANES_FOR_A_CORE = 2  # one for a student's own run, and one for the versions that are put right
+_LANES_FOR_A_CORE = 3  # one for each purpose for which a student's notebook is run
 _MOST_TRIES = 3
 
 

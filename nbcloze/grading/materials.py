@@ -17,7 +17,7 @@ from nbcloze.master.preprocessors import Preprocessing
 from nbcloze.submission.files import EXCHANGE_FILES, list_files
 from nbcloze.submission.rebuilding import RebuiltCell, RebuiltNotebook, as_notebook
 
-_READS_NOTEBOOKS = re.compile("ipynb|nbformat|nbimporter|importnb|testbook")
+_READS_NOTEBOOKS = re.compile("ipynb|nbformat|nbconvert|nbimporter|importnb|testbook")
 
 
 @dataclass(frozen=True)

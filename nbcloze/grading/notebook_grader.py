@@ -18,7 +18,7 @@ from nbcloze.grading.judging import judge, without_values, worded_by
 from nbcloze.grading.programs import Planner
 from nbcloze.grading.prying import reads_all_variables
 from nbcloze.grading.review import Verdicts, is_unattempted, review
-from nbcloze.grading.runs import CellRun, Files, Options, Plan, Run, Runner
+from nbcloze.grading.runs import CellRun, Files, Options, Plan, Purpose, Run, Runner
 from nbcloze.grading.second_marking import Version, as_written, with_earlier_work_put_right
 from nbcloze.grading.shown_outputs import Shown
 from nbcloze.kernel.relocation import ELSEWHERE
@@ -53,7 +53,7 @@ class NotebookGrader:
         if native:
             executor.preload(_imported_modules(master, [*files, *editable]))
         started = time.monotonic()
-        run = self._runner.run(solved(master).cells, files, Options(with_key=True))
+        run = self._runner.run(solved(master).cells, files, Options(Purpose.KEY))
         self.patience = 5 + 3 * (time.monotonic() - started)  # for a cell of a wrong version
         if run.closing:
             executor.preload(run.closing.reply.modules)
@@ -140,7 +140,7 @@ class NotebookGrader:
             for slot in self._with_figures
             if not any(slot.index < test.index and slot.part == test.part for test in tests)
         }
-        return Options(shown=False, undrawn=undrawn)
+        return Options(Purpose.VERDICTS, undrawn=undrawn)
 
     def _attempt(
         self, cells: Sequence[RebuiltCell], options: Options, files: Files, obstacles: Obstacles

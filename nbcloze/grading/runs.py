@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from nbcloze.analysis.introspection import reads_its_text, unbroken_cells
 from nbcloze.execution.interface import Executor, File, Program, Results, Step, StepResult, Stop
@@ -18,18 +19,34 @@ CellRun = Sequence[StepReport]
 _SECOND_WAIT = 2  # seconds for an endless cell, in which to do again what it did before its loop
 
 
+class Purpose(StrEnum):
+    """Runs of different purposes share no kernel, so one's secrets cannot reach another's page."""
+
+    KEY = "key"  # the master's own run
+    FIRST = "first"  # of a student's notebook, with the hidden tests
+    OUTPUTS = "outputs"  # the same without them
+    VERDICTS = "verdicts"  # it may hold solutions, and no output is kept
+
+
 @dataclass(frozen=True)
 class Options:
     """How a notebook is run."""
 
-    with_key: bool = False  # as the master's own run
-    shown: bool = True  # or no output is kept
+    purpose: Purpose = Purpose.FIRST
     undrawn: Collection[MasterCell] = ()  # nobody will look at their figures
     relocate: bool = False  # see `nbcloze.kernel.relocation`
     seed: int = 0
     patience: float = math.inf
     endless: Collection[RebuiltCell] = ()  # they timed out once, and no score rests on them
     fork_before: MasterCell | None = None  # the next run is likely to differ from this cell on
+
+    @property
+    def with_key(self) -> bool:
+        return self.purpose is Purpose.KEY
+
+    @property
+    def shown(self) -> bool:
+        return self.purpose is not Purpose.VERDICTS
 
 
 @dataclass(frozen=True)
@@ -110,9 +127,16 @@ class Runner:
             steps += _forking(own, before=first + at not in unbroken)
         closing = planner.closing(with_key=options.with_key)
         steps += _forking(closing, before=first + len(cells) not in unbroken)
-        kernel = self._master.kernel
-        is_shared = not options.with_key  # the key's kernel holds what no student's may
-        program = Program(steps, files, kernel, options.seed, options.patience, is_shared, forks)
+        program = Program(
+            steps,
+            files,
+            self._master.kernel,
+            options.seed,
+            options.patience,
+            may_be_shared=not options.with_key,
+            circle=options.purpose,
+            likely_forks=forks,
+        )
         return Plan(cells, options, program, hidden, planner.native)
 
     def _is_hidden(self, cell: RebuiltCell, step: Step) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from nbcloze.execution.interface import Output
 from nbcloze.grading.compiling import CompiledTest
-from nbcloze.grading.runs import CellRun, Files, Run, Runner
+from nbcloze.grading.runs import CellRun, Files, Purpose, Run, Runner
 from nbcloze.master.model import MasterCell, Role
 from nbcloze.submission.rebuilding import RebuiltCell
 
@@ -38,11 +38,11 @@ class Shown:
         ]
         if not doubtful:
             return run.reports
-        # It branches off the run that counts, just before that test.
-        cells = [*run.cells[:first], *map(_as_released, run.cells[first : doubtful[-1] + 1])]
-        shown = {run.cells[at].slot for at in doubtful}
-        undrawn = self._with_figures.intersection(c.slot for c in run.cells[first:]) - shown
-        options = replace(run.options, undrawn=undrawn, endless=run.timed_out)
+        cells = [_as_released(cell) for cell in run.cells[: doubtful[-1] + 1]]
+        undrawn = self._with_figures - {run.cells[at].slot for at in doubtful}
+        options = replace(
+            run.options, purpose=Purpose.OUTPUTS, undrawn=undrawn, endless=run.timed_out
+        )
         again = self._runner.run(cells, files, options)
         return [
             _ending_as(reports, again.reports[at]) if at in doubtful else reports
