@@ -1,10 +1,10 @@
-"""`make bench`, or `make bench ARGS="penguins commands"`. See docs/performance.md."""
+"""`make bench`, or `make bench ARGS="penguins scale"`. See docs/performance.md."""
 
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cluster, commands, grading, sharing
+from benchmarks import cluster, commands, desk, grading, sharing
 
 SECTIONS = {
     "penguins": grading.penguins,
@@ -14,6 +14,8 @@ SECTIONS = {
     "authoring": commands.authoring,
     "scale": commands.at_scale,
     "cluster": cluster.ceiling,
+    "desk": desk.against_formgrader,
+    "large-desk": desk.large_class,
 }
 
 if unknown := set(sys.argv[1:]) - SECTIONS.keys():

@@ -10,7 +10,6 @@ import shutil
 import sqlite3
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -151,10 +150,3 @@ def _mark_in_formgrader(course: Path, private: Path) -> float:
 def _marked(course: Path) -> int:
     with closing(sqlite3.connect(course / "gradebook.db")) as book:
         return book.execute("SELECT count(*) FROM grade WHERE manual_score = 1").fetchone()[0]
-
-
-if __name__ == "__main__":
-    for section in (against_formgrader, large_class):
-        with tempfile.TemporaryDirectory() as scratch:
-            for line in section(Path(scratch)):
-                print(line, flush=True)

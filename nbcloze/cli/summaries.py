@@ -33,7 +33,7 @@ def show_class(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:
         counts[-1] += f"; {repaired} repaired"
     terminal.say(f"{assignment.name}: {', '.join(counts) or 'no students'}.", "bold")
     if states[State.AWAITING]:
-        terminal.advise("Mark written answers in formgrader, in JupyterLab.")
+        terminal.advise("Mark written answers with `nbcloze serve`.")
 
 
 def _show_holds(assignment: Assignment, class_: Sequence[StudentStatus]) -> None:

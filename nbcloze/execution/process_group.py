@@ -19,9 +19,11 @@ def members(group: int, *, besides: Collection[int] = ()) -> list[int]:
         return [group]
     found = []
     for pid in psutil.pids():
-        with suppress(OSError):
+        try:  # not `suppress`, which would take longer than the call
             if os.getpgid(pid) == group and pid not in besides:
                 found.append(pid)
+        except OSError:
+            continue
     return found
 
 

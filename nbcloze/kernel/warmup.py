@@ -5,8 +5,12 @@ import importlib
 import sys
 import warnings
 from contextlib import suppress
+from pathlib import Path
 
 from nbcloze.kernel.server import build
+from nbcloze.sandbox import libc
+
+_MADV_COLLAPSE = 25
 
 
 def warm_up(modules: list[str]) -> None:
@@ -25,6 +29,18 @@ def warm_up(modules: list[str]) -> None:
                     exercise()
     gc.freeze()  # or each child's collector would touch, and so copy, every page
     gc.enable()
+    if sys.platform == "linux":
+        _use_huge_pages()
+
+
+def _use_huge_pages() -> None:
+    """A fork then has far less of a page table to copy. Linux before 6.1 refuses."""
+    for line in Path("/proc/self/maps").read_text().splitlines():
+        addresses, rights, *_, name = line.split()
+        if rights == "rw-p" and name in ("0", "[heap]"):  # of no file
+            start, end = (int(each, 16) for each in addresses.split("-"))
+            with suppress(OSError):
+                libc.call("madvise", start, end - start, _MADV_COLLAPSE)
 
 
 def _format_an_error() -> None:

@@ -21,7 +21,7 @@ def _counted(count: float, noun: str) -> str:
     return f"{number} {noun}" if number == "1" else f"{number} {noun}s"
 
 
-_ENVIRONMENT = Environment(
+ENVIRONMENT = Environment(
     loader=PackageLoader("nbcloze.render"),
     autoescape=True,
     auto_reload=False,
@@ -29,14 +29,14 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters.update(number=_number, counted=_counted)
-_ENVIRONMENT.globals.update(Outcome=Outcome)
+ENVIRONMENT.filters.update(number=_number, counted=_counted)
+ENVIRONMENT.globals.update(Outcome=Outcome)
 
 
 def render(name: str, /, **context: object) -> str:
     """Fill `<name>.html.j2`, with `base.css` and `<name>.css` inside it."""
     css, digest = _stylesheet(name)
-    template = _ENVIRONMENT.get_template(f"{name}.html.j2")
+    template = ENVIRONMENT.get_template(f"{name}.html.j2")
     return encodable(template.render(context, css=css, css_digest=digest))
 
 

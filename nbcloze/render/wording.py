@@ -84,7 +84,7 @@ _HOLDS_OF_MANY = {
 }
 REMEDIES = {
     Cause.UNREADABLE: "Collect the right file, or mark the work by hand.",
-    Cause.UNCLEAR: "Formgrader shows the best guess: correct its scores there.",
+    Cause.UNCLEAR: "The graded work shows the best guess: check it, and mark the open cells.",
     Cause.ADDED: (
         "Only that question is open. Collect newer work, or add --full-marks to give its points."
     ),

@@ -5,7 +5,7 @@ from jinja2 import ChoiceLoader, PackageLoader
 from nbcloze.files import encodable
 from nbcloze.render import templating
 
-_ENVIRONMENT = templating._ENVIRONMENT.overlay(
+_ENVIRONMENT = templating.ENVIRONMENT.overlay(
     loader=ChoiceLoader([PackageLoader("nbcloze.web"), PackageLoader("nbcloze.render")])
 )
 
