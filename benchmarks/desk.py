@@ -1,7 +1,7 @@
 """Marking in Chromium: the desk against formgrader, and in a class of 2,000.
 
-Run it with `python -m benchmarks.desk`. The times hold no reading or thinking: a script presses
-each key as soon as the page is ready for it. The answers in answers.txt are made up.
+The times hold no reading or thinking: a script presses each key as soon as the page is ready for
+it. The answers in answers.txt are made up.
 """
 
 import json

@@ -11,6 +11,7 @@ from nbcloze.course.status import State
 from nbcloze.errors import MasterError
 from nbcloze.execution.local import ExecutorSettings, LocalExecutor
 from nbcloze.grading.notebook_grader import NotebookGrader
+from nbcloze.grading.programs import Planner
 from nbcloze.render.wording import miss_text
 from nbcloze.results import Hold, HoldKind, Miss, Missed, MissKind
 from nbcloze.submission.rebuilding import solved
@@ -196,3 +197,21 @@ def test_those_who_fail_a_test_that_the_master_fails_are_held(workspace):
     assert statuses["like_master"].held == [Hold(HoldKind.MASTER_FAILS, ("cell 'x_test'",))]
     assert (statuses["passes"].score, statuses["passes"].state) == (3, State.GRADED)
     assert (statuses["untouched"].score, statuses["untouched"].state) == (0, State.GRADED)
+
+
+def test_no_kernel_is_forked_above_a_test_that_reads_the_clock(executor):
+    timing = "import time\nstarted = time.time(); a\nassert time.time() - started < 100"
+    cells = [given("setup", "x = 1"), answer("a", block("a = 1")), check("t", timing)]
+    master = master_of([*cells, answer("b", block("b = 2")), check("u", "assert b")])
+    program = NotebookGrader(master, {}, executor).first_plan(solved(master), {}).program
+    assert [step.may_fork_before for step in program.steps[1:]] == [False] * 3 + [True] * 3
+
+
+def test_a_hidden_test_that_only_loops_over_the_students_values_passes_no_secret():
+    def passes_secrets(value):
+        test = check("t", hidden(f"from nbcloze import expect\nexpect({value})"))
+        master = master_of([given("data", "words = []"), answer("a", block("a = 1")), test])
+        return Planner(master, (), native=True).tests[master.tests[0]].passes_secrets
+
+    assert not passes_secrets("sorted(each.upper() for each in words)")
+    assert passes_secrets("[words[each] for each in (7919, 104729)]")

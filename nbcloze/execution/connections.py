@@ -46,7 +46,7 @@ class OwnConnection:
         self._number = 0
         self._partial = bytearray()
         self._lines: deque[bytes] = deque()
-        self.is_closed = False  # by the kernel, which has most likely died
+        self.is_closed = False  # by us, or by a kernel that has died
 
     @classmethod
     def listening(cls, folder: str) -> tuple["OwnConnection", str]:
@@ -94,6 +94,7 @@ class OwnConnection:
         """Our kernel needs no waking."""
 
     def close(self) -> None:
+        self.is_closed = True
         for each in filter(None, (self._door, self._peer)):
             each.close()
 

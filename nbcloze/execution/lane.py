@@ -206,8 +206,10 @@ class Lane:
         if any(signs_of_life(each.pid) != each.signs for each in self._parked):
             raise LaneError
 
-    def _ask(self, connection: OwnConnection, request: Request, socket: int | None = None) -> Reply:
-        connection.send(Step(request=request), socket)
+    def _ask(
+        self, connection: OwnConnection, request: Request, descriptor: int | None = None
+    ) -> Reply:
+        connection.send(Step(request=request), descriptor)
         deadline = time.monotonic() + _ANSWER_SECONDS
         while time.monotonic() < deadline and not connection.is_closed:
             for kind, content in connection.receive(INTERVAL, lambda _: False):

@@ -1,4 +1,4 @@
-"""The grader's handle on a template process."""
+"""The grader's handle on the fork server."""
 
 import errno
 import json
@@ -38,6 +38,7 @@ _FIXED_ENVIRONMENT = {
 # What Python and its libraries need in order to load at all.
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT")
 _LEAST_ROOM = 16 * MEGABYTE
+_OPEN_FILES = 16_384
 _LONGEST_TEMP = 30  # sockets go below it, and their whole path must fit in about 100 bytes
 
 
@@ -60,6 +61,7 @@ class Launcher:
             start_new_session=True,  # so that it outlives Ctrl-C, to clear up
             bufsize=0,
         )
+        _allow_more_open_files()
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -138,6 +140,15 @@ class Launcher:
 def _supervised(spec: KernelSpec) -> AbstractContextManager[None]:
     is_needed = spec.policy and sys.platform == "linux"
     return supervising(Path(spec.scratch)) if is_needed else nullcontext()
+
+
+def _allow_more_open_files() -> None:
+    """Each parked kernel keeps a socket, and on many cores they pass the usual limit of 1,024."""
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
 
 
 def _temp() -> str:

@@ -20,7 +20,6 @@ from nbcloze.limits import MEGABYTE
 _MOST_BYTES = 32 * MEGABYTE  # of files that the steps wrote
 _MOST_FILES = 1000
 _DEEPEST = 50
-_TO_READ = os.O_RDONLY | os.O_NONBLOCK
 
 
 class NotRestorableError(OSError):
@@ -73,7 +72,7 @@ class Scratch:
             return Entry(found, os.readlink(name, dir_fd=folder))
         if not stat.S_ISREG(found.st_mode):
             raise NotRestorableError(name)
-        with _opened(name, folder, _TO_READ) as file:
+        with _opened(name, folder, os.O_RDONLY) as file:
             if given := self._given.get(_digest(file)):
                 return Entry(found, given)
             self._room, self._files = self._room - found.st_size, self._files + 1
@@ -110,7 +109,7 @@ def _has_stayed(folder: int, name: str, found: os.stat_result, entry: Entry) -> 
         return not isinstance(entry.content, str)
     if found.st_mtime_ns != entry.found.st_mtime_ns or found.st_nlink > 1:
         return False
-    with _opened(name, folder, _TO_READ) as file:
+    with _opened(name, folder, os.O_RDONLY) as file:
         return _digest(file) == entry.content.digest
 
 
@@ -133,7 +132,7 @@ def _digest(descriptor: int) -> str:
 @contextmanager
 def _opened(name: str, folder: int | None, flags: int | None = None) -> Iterator[int]:
     how = os.O_RDONLY | os.O_DIRECTORY if flags is None else flags
-    descriptor = os.open(name, how | os.O_NOFOLLOW, 0o600, dir_fd=folder)
+    descriptor = os.open(name, how | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600, dir_fd=folder)
     try:
         yield descriptor
     finally:

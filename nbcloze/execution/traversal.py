@@ -63,9 +63,8 @@ class Traversal:
     def _replay(self, lane: Lane, at: int) -> bool:
         first = self.history[at]
         again = self._execute(lane, at, is_canonical=first.is_canonical).result
-        if (
-            again.ending is Ending.CRASH
-        ):  # it is left out from now on, or each replay would end here
+        # It is then left out from now on, or each replay would end here.
+        if again.ending is Ending.CRASH:
             self.history[at] = replace(first, result=replace(again, outputs=(), size=0))
         return again.ending is not Ending.CRASH
 

@@ -39,6 +39,7 @@ class CompiledTest:
     lines: list[str]  # that errors in it refer to
     orders: Mapping[int, Order]  # for each place that calls `expect`
     has_asserts: bool
+    is_timed: bool  # it reads the clock
     passes_secrets: bool  # a hidden piece hands something to the student's code
     shares_secrets: bool  # a hidden piece leaves variables for visible code
 
@@ -117,6 +118,7 @@ class Compiler:
             lines=source.split("\n"),
             orders=expects.orders,
             has_asserts=bool(expects.orders) or "assert" in ast.unparse(tree).lower(),
+            is_timed=bool(is_timed),
             passes_secrets=not self._public.covers(secret),
             shares_secrets=bool(shared & names_in(secret).bound),
         )

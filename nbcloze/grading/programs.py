@@ -58,6 +58,10 @@ class Planner:
         """The text of the Python files that cells may import."""
         return [file.text for name, file in files.items() if name.endswith(".py")]
 
+    def is_timed(self, cell: RebuiltCell) -> bool:
+        test = self.tests.get(cell.slot) if cell.slot else None
+        return bool(test and test.is_timed)
+
     def opening(self) -> list[Step]:
         paths = sorted(path for path in self._imports if not path.startswith("builtins."))
         request = Prepare(tuple(paths), tuple(self._given_files))

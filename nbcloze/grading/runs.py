@@ -110,7 +110,9 @@ class Runner:
         planner = self._planner
         sources = [*planner.scripts(files), *map(_whole_source, cells), ""]
         first = len(sources) - len(cells) - 1
-        unbroken = unbroken_cells(sources)
+        # A fork is slower at first, which a test that times the student's code must not see.
+        timed = [first + at for at, cell in enumerate(cells) if planner.is_timed(cell)]
+        unbroken = unbroken_cells(sources).union(range(max(timed, default=-1) + 1))
         has_own_text = options.with_key or any(map(reads_its_text, sources))
         steps, hidden, forks = planner.opening(), [], []
         for at, cell in enumerate(cells):
