@@ -17,7 +17,9 @@ def test_each_kind_of_made_up_student_gets_the_score_that_it_stands_for(small):
     assert scores.pop("wrong") in (2, 3)
     assert scores.pop("typical") in (0, 2, 3, 5)
     lower = {"half": 2, "untouched": 0, "truncated": None}
-    assert scores == {kind: lower.get(kind, 5) for kind in KINDS if kind not in ("wrong", "typical")}
+    assert scores == {
+        kind: lower.get(kind, 5) for kind in KINDS if kind not in ("wrong", "typical")
+    }
 
 
 def test_a_seed_gives_one_class_in_which_no_two_hand_in_the_same(small):

@@ -41,7 +41,7 @@ def test_our_gradebook_is_laid_out_and_stamped_as_nbgraders_and_upgrades(tmp_pat
     dbutil.upgrade(f"sqlite:///{ours}")  # all that `nbgrader db upgrade` does, after a backup
     assert query(ours, stamp) == query(theirs, stamp)
     assert query(ours, tables) == query(theirs, tables)
-    assert query(ours, "SELECT * FROM nbcloze_format") == [(2,)]
+    assert query(ours, "SELECT * FROM nbcloze_format") == [(3,)]
 
 
 def test_several_commands_can_make_the_gradebook_at_once(tmp_path):
