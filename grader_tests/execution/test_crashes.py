@@ -82,7 +82,7 @@ def test_a_step_that_crashes_only_when_replayed_is_left_out_from_then_on(tmp_pat
         f"import os\nif os.path.exists({mark!r}): os._exit(1)\nos.mkdir({mark!r}); print('first')"
     )
     with engine(policy=None) as executor:
-        results = run(executor, once, "os._exit(1)", "2")
+        results = run(executor, once, "import os; os._exit(1)", "2")
     assert [r.ending for r in results] == [Ending.CRASH, Ending.CRASH, Ending.OK]
     assert text(results[0]) == ""
 
