@@ -31,7 +31,7 @@ print(sum({SECRET} in each for each in texts), open('rows').read())
 def test_no_text_file_or_process_of_one_student_reaches_the_next(system):
     class_ = [[f"# walrus\n{SHARED}", PLACES, LITTER, "0"], [SHARED, PLACES, SEARCH, "0"]]
     with system.engine() as executor:
-        second, first = run_class(executor, class_[::-1], {"rows": b"given"})
+        first, second = run_class(executor, class_, {"rows": b"given"})
         alone = texts(executor, *class_[0][:2], SEARCH, files={"rows": b"given"})
     assert int(alone[2].split()[0]) > 0, "the search finds a comment that is there"
     assert text(first[0]) == text(second[0]), "they shared a kernel"
@@ -62,9 +62,9 @@ def test_a_link_that_a_branch_leaves_leads_the_grader_nowhere(system, tmp_path):
     (tmp_path / "kept").write_text("the teacher's")
     made = "os.mkdir('data'); open('data/kept', 'w').write('mine');"
     swap = f"os.rename('data', 'old'); os.symlink({str(tmp_path)!r}, 'data')"
-    class_ = [[SHARED, made, cell, "0"] for cell in ("open('data/kept').read()", swap)]
+    class_ = [[SHARED, made, cell, "0"] for cell in (swap, "open('data/kept').read()")]
     with system.engine() as executor:
-        reader, swapper = run_class(executor, class_)
+        swapper, reader = run_class(executor, class_)
     assert (text(reader[0]), text(reader[2])) == (text(swapper[0]), "'mine'")
     assert (tmp_path / "kept").read_text() == "the teacher's"
 

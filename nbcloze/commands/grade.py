@@ -120,6 +120,7 @@ def _grade_all(
     assignment: Assignment, due: Mapping[str, StudentStatus], executor: Executor, progress: Progress
 ) -> None:
     submissions = [each.submission for each in due.values() if each.submission]
+    _ = assignment.fingerprint  # now, so that data which changes during the run outdates it
     grader = Grader(assignment.materials, executor, coming=submissions)
     structure = prepare(assignment, progress)
     for fault in grader.faults:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from nbcloze.execution.interface import Program
 
 _LARGEST_SUBTREE = 12  # programs; one thread runs them all, while others may have nothing left
+_FEWEST_SUBTREES = 16  # so that a small class uses every core too
 
 
 @dataclass(eq=False, slots=True)
@@ -65,9 +66,10 @@ def _subtrees(paths: Sequence[Sequence[Node]]) -> Iterator[list[int]]:
     """The largest branch comes first: it is the right answers, which second marking runs too."""
     waiting = [(list(range(len(paths))), 0, False)] if paths else []
     subtree: list[int] = []
+    largest = max(min(_LARGEST_SUBTREE, len(paths) // _FEWEST_SUBTREES), 1)
     while waiting:
         indexes, depth, is_inside = waiting.pop()
-        if not is_inside and len(indexes) <= _LARGEST_SUBTREE:
+        if not is_inside and len(indexes) <= largest:
             yield from [subtree] if subtree else []
             subtree, is_inside = [], True
         branches: dict[Node | None, list[int]] = {}
@@ -75,5 +77,6 @@ def _subtrees(paths: Sequence[Sequence[Node]]) -> Iterator[list[int]]:
             path = paths[index]
             branches.setdefault(path[depth] if depth < len(path) else None, []).append(index)
         subtree += branches.pop(None, [])
-        waiting += [(each, depth + 1, is_inside) for each in sorted(branches.values(), key=len)]
+        last_first = sorted(reversed(branches.values()), key=len)  # the last is taken first
+        waiting += [(each, depth + 1, is_inside) for each in last_first]
     yield from [subtree] if subtree else []
