@@ -77,6 +77,6 @@ def _subtrees(paths: Sequence[Sequence[Node]]) -> Iterator[list[int]]:
             path = paths[index]
             branches.setdefault(path[depth] if depth < len(path) else None, []).append(index)
         subtree += branches.pop(None, [])
-        last_first = sorted(reversed(branches.values()), key=len)  # the last is taken first
-        waiting += [(each, depth + 1, is_inside) for each in last_first]
+        in_order = sorted(branches.values(), key=len, reverse=True)
+        waiting += [(each, depth + 1, is_inside) for each in reversed(in_order)]
     yield from [subtree] if subtree else []
